@@ -1,0 +1,1 @@
+"""The fitted card: plain data that predicts, prints and saves itself."""

@@ -1,0 +1,156 @@
+"""`Card`: all that is left of a fit, and all that prediction, saving, exporters and reports see."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
+from pslpipe.card import storage, text
+from pslpipe.card.risks import RiskTable
+from pslpipe.card.rules import UNKNOWN, Rule
+from pslpipe.errors import CardError, SettingError
+from pslpipe.table.columns import Column, read_columns
+from pslpipe.table.outcome import Outcome
+
+
+@attrs.frozen(repr=False)
+class Card:
+    """A probabilistic scoring list, as frozen plain data.
+
+    `stages[s][k]` is the table after `s` rules for column `k` of the points; a two-class card has one such column.
+    `columns` are those that the rules read, and `inputs` the names of all training columns, in order. `pipeline` records
+    the settings and versions that made the card.
+    """
+
+    outcome: Outcome
+    inputs: tuple[str, ...]
+    named_inputs: bool
+    columns: tuple[Column, ...]
+    rules: tuple[Rule, ...]
+    stages: tuple[tuple[RiskTable, ...], ...]
+    default_stage: int
+    stage_losses: tuple[float, ...]
+    pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
+
+    # The estimator's names, so that a loaded card stands in for it.
+    rules_ = property(lambda self: list(self.rules))
+    best_stage_ = property(lambda self: self.default_stage)
+    stage_losses_ = property(lambda self: np.array(self.stage_losses))
+
+    @cached_property
+    def classes_(self) -> np.ndarray[Any, Any]:
+        return np.array(self.outcome.classes)
+
+    @cached_property
+    def column_named(self) -> Mapping[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def multiclass(self) -> bool:
+        return self.outcome.event is None
+
+    def require_two_classes(self, feature: str) -> None:
+        if self.multiclass:
+            raise CardError(
+                f"{feature} needs a two-class card, and this one has {len(self.outcome.classes)} classes. "
+                "Fit one class against the rest with --positive (positive=)."
+            )
+
+    def stage_number(self, stage: int | None = None) -> int:
+        """None is the default stage, and a negative number counts from the last."""
+        if stage is None:
+            return self.default_stage
+        if not isinstance(stage, int | np.integer) or not -len(self.stages) <= stage < len(self.stages):
+            raise SettingError(f"There is no stage {stage!r}: this card has stages 0 to {len(self.rules)}.")
+        return int(stage) % len(self.stages)
+
+    def read(self, X: Any, stage: int | None = None) -> tuple[int, dict[str, FloatArray]]:
+        """The number of rows, and the values of the columns that the stage needs. The others may be absent."""
+        needed = dict.fromkeys(rule.column for rule in self.rules[: self.stage_number(stage)])
+        return read_columns(X, [self.column_named[name] for name in needed], self.inputs, self.named_inputs)
+
+    def answers(self, X: Any, stage: int | None = None) -> IntArray:
+        """0 (no), 1 (yes) or 2 (not known) at `[rule, row]`, for the rules up to the stage."""
+        n_rows, values = self.read(X, stage)
+        answers = np.empty((self.stage_number(stage), n_rows), np.uint8)
+        for row, rule in zip(answers, self.rules, strict=False):
+            row[:] = rule.condition.answers(values[rule.column], self.column_named[rule.column])
+        return answers
+
+    def totals_of(self, answers: IntArray) -> IntArray:
+        """The totals at `[column of points, row]`."""
+        totals = np.zeros((len(self.stages[0]), answers.shape[1]), np.int32)
+        for rule, given in zip(self.rules, answers, strict=False):
+            totals += rule.by_answer.take(given, axis=1)
+        return totals
+
+    def probabilities_of(self, answers: IntArray) -> FloatArray:
+        tables = self.stages[len(answers)]
+        risks = [table.risk_at(totals) for table, totals in zip(tables, self.totals_of(answers), strict=True)]
+        if not self.multiclass:
+            return np.column_stack(
+                [1 - risks[0], risks[0]] if self.outcome.event_position else [risks[0], 1 - risks[0]]
+            )
+        shares = np.maximum(np.column_stack(risks), np.finfo(float).tiny)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def interval_of(self, answers: IntArray, level: float = 0.95) -> FloatArray:
+        self.require_two_classes("An interval")
+        least, most = np.zeros((2, answers.shape[1]), np.int32)
+        for rule, given in zip(self.rules, answers, strict=False):
+            points, unknown = rule.by_answer[0], given == UNKNOWN
+            least += np.where(unknown, points.min(), points[given])
+            most += np.where(unknown, points.max(), points[given])
+        return self.stages[len(answers)][0].interval(least, most, level)
+
+    def total_points(self, X: Any, stage: int | None = None) -> IntArray:
+        """Each row's total; for a multiclass card, one column for each class."""
+        totals = self.totals_of(self.answers(X, stage))
+        return totals.T if self.multiclass else totals[0]
+
+    def predict_proba(self, X: Any, stage: int | None = None) -> FloatArray:
+        """Each class's probability, in the order of `classes_`."""
+        return self.probabilities_of(self.answers(X, stage))
+
+    def predict(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:
+        """The most probable class; of equals, the first."""
+        return np.asarray(self.classes_.take(self.predict_proba(X, stage).argmax(axis=1)))
+
+    def predict_interval(self, X: Any, level: float = 0.95, stage: int | None = None) -> FloatArray:
+        """Lower and upper bounds on the risk of the event. Where an answer is not known, they cover yes and no."""
+        return self.interval_of(self.answers(X, stage), level)
+
+    def unknown(self, X: Any, stage: int | None = None) -> dict[str, BoolArray]:
+        """For each column that the stage reads, the rows where it is missing or holds a category new to the card."""
+        return {name: np.isnan(values) for name, values in self.read(X, stage)[1].items()}
+
+    def describe(
+        self, max_stage: int | None = None, feature_names: Sequence[str] | Mapping[str, str] | None = None
+    ) -> str:
+        """The card as text. `feature_names` renames the columns: a list for all inputs, or a mapping for some."""
+        return text.describe(self, max_stage, feature_names)
+
+    def inspect(
+        self, max_stage: int | None = None, feature_names: Sequence[str] | Mapping[str, str] | None = None
+    ) -> pd.DataFrame:
+        """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
+        return text.inspect(self, max_stage, feature_names)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        storage.save(self, path)
+
+    def __str__(self) -> str:
+        return self.describe()
+
+    def __repr__(self) -> str:
+        return f"<Card for {self.outcome.name}: {len(self.rules)} rules, default stage {self.default_stage}>"
+
+
+def load(path: str | os.PathLike[str]) -> Card:
+    """Open a saved card. The file is data: nothing in it is run or imported."""
+    return storage.load(Card, path)

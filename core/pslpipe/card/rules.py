@@ -1,0 +1,134 @@
+"""Conditions, rules, and the totals that they can reach."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.table.columns import Column
+
+# The three answers to a condition.
+NO, YES, UNKNOWN = 0, 1, 2
+COMPARISONS: dict[str, Callable[[Any, Any], Any]]
+COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le, "=": operator.eq}
+Operator = Literal[">", ">=", "<", "<=", "=", "in", "missing"]
+
+
+def format_number(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    if value == 0 or 1e-6 <= abs(value) < 1e16:
+        return np.format_float_positional(value + 0.0, trim="-")
+    return repr(float(value))
+
+
+@attrs.frozen
+class Condition:
+    """A comparison with `cut`, membership of `categories` (the operator `in`), or a gap (the operator `missing`)."""
+
+    column: str
+    operator: Operator
+    cut: float | None = None
+    categories: tuple[str, ...] = ()
+
+    @cached_property
+    def float32_twin(self) -> float | None:
+        """The cut as a float32 holds it, where comparing that with the cut would give the wrong answer.
+
+        A float32 1.2 is 1.2000000477, which is above 1.2. Everything that applies a card reads it as on the cut.
+        """
+        if self.cut is None or abs(self.cut) > 1e38:
+            return None
+        narrow, compare = np.float32(self.cut), COMPARISONS[self.operator]
+        same_decimal = float(str(narrow)) == self.cut
+        return float(narrow) if same_decimal and compare(float(narrow), self.cut) != compare(0, 0) else None
+
+    def answers(self, values: FloatArray, column: Column) -> IntArray:
+        """NO, YES or UNKNOWN for each value, as `Column.read` gives them."""
+        values = np.asarray(values, dtype=float)
+        unknown = np.isnan(values)
+        if self.operator == "missing":
+            return unknown.view(np.uint8)
+        if self.operator == "in":
+            members = set(self.categories)
+            by_position = np.array([*(category in members for category in column.categories), UNKNOWN], np.uint8)
+            return by_position[np.where(unknown, -1, values).astype(np.intp)]
+        met = COMPARISONS[self.operator](values, self.cut)
+        if self.float32_twin is not None:
+            met ^= values == self.float32_twin
+        answers: IntArray = met.view(np.uint8)
+        answers[unknown] = UNKNOWN
+        return answers
+
+    def text(self, name: str | None = None) -> str:
+        name = self.column if name is None else name
+        if self.cut is not None:
+            return f"{name} {self.operator} {format_number(self.cut)}"
+        if self.operator == "missing":
+            return f"{name} is missing"
+        *others, last = (f'"{c}"' if "," in c or " or " in c else c for c in self.categories)
+        return f"{name} is {', '.join(others)} or {last}" if others else f"{name} is {last}"
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+@attrs.frozen
+class Rule:
+    """A condition and what it adds to each column of points: if it is met, and if its value is not known."""
+
+    condition: Condition
+    class_points: tuple[int, ...]
+    class_missing: tuple[int, ...]
+
+    @property
+    def column(self) -> str:
+        return self.condition.column
+
+    @property
+    def points(self) -> Any:
+        """A whole number; for a multiclass card, a tuple with one for each class."""
+        return self.class_points if len(self.class_points) > 1 else self.class_points[0]
+
+    @property
+    def missing_points(self) -> Any:
+        return self.class_missing if len(self.class_missing) > 1 else self.class_missing[0]
+
+    @cached_property
+    def by_answer(self) -> IntArray:
+        """The points at `[column of points, answer]`."""
+        return np.array([(0, *pair) for pair in zip(self.class_points, self.class_missing, strict=True)], np.int32)
+
+    def __str__(self) -> str:
+        return str(self.condition)
+
+
+def telling_values(column: Column, rules: Sequence[Rule]) -> FloatArray:
+    """Values of one column that between them give every possible combination of answers. The last is NaN."""
+    if column.kind != "number":
+        return np.array([*range(len(column.categories)), np.nan])
+    cuts = [rule.condition.cut for rule in rules if rule.column == column.name and rule.condition.cut is not None]
+    return np.array([-np.inf, *cuts, *(np.nextafter(cut, np.inf) for cut in cuts), np.nan])
+
+
+def reachable_totals(rules: Sequence[Rule], columns: Mapping[str, Column], k: int) -> Iterator[list[int]]:
+    """For stage 0 and each later one, the totals that some case can have in column `k` of the points."""
+    values = {name: telling_values(columns[name], rules) for name in {rule.column for rule in rules}}
+    # Rules on one column do not vary freely: nobody is over 60 without being over 50.
+    subtotals: dict[str, IntArray] = {}
+    steps: dict[str, set[int]] = {}
+    totals = {0}
+    yield [0]
+    for rule in rules:
+        name = rule.column
+        points = rule.by_answer[k, rule.condition.answers(values[name], columns[name])]
+        seen = name in subtotals
+        subtotals[name] = subtotals[name] + points if seen else points
+        steps[name] = set(subtotals[name].tolist())
+        totals = {0} if seen else totals
+        for column_steps in steps.values() if seen else [steps[name]]:
+            totals = {total + step for total in totals for step in column_steps}
+        yield sorted(totals)

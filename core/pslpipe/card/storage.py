@@ -1,0 +1,109 @@
+"""A card's JSON file. `docs/reference/card-format.md` describes it."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import cattrs
+import cattrs.strategies
+
+from pslpipe import limits
+from pslpipe.card.rules import COMPARISONS, Rule, reachable_totals
+from pslpipe.errors import CardError
+from pslpipe.files import atomic_write
+from pslpipe.table.columns import Column
+
+if TYPE_CHECKING:
+    from pslpipe.card.model import Card
+
+FORMAT = "pslpipe-card"
+VERSION = 1
+
+
+def _exactly(value: Any, expected: Any) -> Any:
+    # cattrs would round 2.5 points to 2, and read "no" as true.
+    if type(value) is expected or (expected is float and type(value) is int):
+        return expected(value)
+    raise TypeError(f"{value!r} is not of type {expected.__name__}")
+
+
+_converter = cattrs.Converter(forbid_extra_keys=True)
+cattrs.strategies.configure_union_passthrough(bool | int | float | str | None, _converter)
+_converter.register_structure_hook_func(lambda kind: kind in (bool, int, float, str), _exactly)
+
+
+def to_dict(card: Card) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, **_converter.unstructure(card)}
+
+
+def save(card: Card, path: str | os.PathLike[str]) -> None:
+    with atomic_write(path) as stream:
+        stream.write(json.dumps(to_dict(card), indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def load(card_type: type[Card], path: str | os.PathLike[str]) -> Card:
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise CardError(f"{path} is not a card, or is damaged: it is not valid JSON ({error}).") from error
+    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
+        raise CardError(f"{path} is not a pslpipe card.")
+    version = content.pop("version", None)
+    if isinstance(version, int) and version > VERSION:
+        raise CardError(
+            f"{path} has card format {version}, from a newer pslpipe. This one reads {VERSION}: upgrade it."
+        )
+    try:
+        card = _converter.structure(content, card_type)
+    except cattrs.BaseValidationError as error:
+        raise CardError(f"{path} is damaged: {cattrs.transform_error(error)[0]}.") from error
+    if fault := (_fault_in(card) if version == VERSION else "its format version is unreadable"):
+        raise CardError(f"{path} is damaged: {fault}.")
+    return card
+
+
+def _fault_in(card: Card) -> str | None:
+    outcome, width = card.outcome, len(card.outcome.scored)
+    if len(outcome.classes) < 2 or card.multiclass != (len(outcome.classes) > 2):
+        return "its classes do not fit its event"
+    if not (card.multiclass or outcome.against_rest or outcome.event in outcome.classes):
+        return "its event is not among its classes"
+    if not len(card.stages) == len(card.stage_losses) == len(card.rules) + 1 > card.default_stage >= 0:
+        return "its stages do not match its rules"
+    if any(len(stage) != width for stage in card.stages):
+        return "its stages do not match its classes"
+    for number, rule in enumerate(card.rules, 1):
+        if rule.column not in card.inputs or not _fits(rule, card.column_named.get(rule.column), width):
+            return f"rule {number} does not fit its column or the classes"
+    for k in range(width):
+        if sum(max(abs(rule.class_points[k]), abs(rule.class_missing[k])) for rule in card.rules) > limits.TOTAL_RANGE:
+            return "its totals are out of range"
+        for number, totals in enumerate(reachable_totals(card.rules, card.column_named, k)):
+            table = card.stages[number][k]
+            if list(table.totals) != totals or {len(table.risks), len(table.events), len(table.non_events)} != {
+                len(totals)
+            }:
+                return f"the table of stage {number} does not hold the totals that the rules give"
+            if not all(low <= high for low, high in pairwise([0, *table.risks, 1])):
+                return f"the risks of stage {number} fall, or lie outside 0..1"
+            if not all(0 <= count < math.inf for count in table.events + table.non_events):
+                return f"a count of stage {number} is negative or not finite"
+    return None
+
+
+def _fits(rule: Rule, column: Column | None, width: int) -> bool:
+    condition = rule.condition
+    if column is None or not len(rule.class_points) == len(rule.class_missing) == width:
+        return False
+    if column.kind == "yes/no" and column.categories != ("no", "yes"):
+        return False
+    if condition.operator in COMPARISONS:
+        return column.kind == "number" and condition.cut is not None and math.isfinite(condition.cut)
+    if condition.cut is not None:
+        return False
+    return condition.operator == "missing" or set() < set(condition.categories) <= set(column.categories)

@@ -1,0 +1,53 @@
+"""The `pslpipe` program: its subcommands come from the registry, and bad input ends as one message."""
+
+import sys
+
+import click
+
+from pslpipe.errors import PslpipeError
+from pslpipe.plugin.registry import registry
+
+BAD_INPUT = 2
+
+
+def notice(message: str) -> None:
+    click.echo(message, err=True)
+
+
+class PluginGroup(click.Group):
+    """Imports a subcommand only to run it."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(registry().family("commands").names())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        command: click.Command = registry().family("commands").load(cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        claims = registry().family("commands").claims
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, next(iter(claims[name].values())).summary) for name in self.list_commands(ctx)])
+
+    def invoke(self, ctx: click.Context) -> None:
+        for plugin, reason in registry().broken.items():
+            notice(f"The plugin {plugin} is broken and was skipped: {reason}")
+        try:
+            super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except (PslpipeError, OSError) as error:
+            notice(f"Error: {error}")
+            ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=PluginGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="pslpipe")
+def pslpipe() -> None:
+    """Score cards that a person can work by hand. Try `pslpipe run`."""
+
+
+def main() -> None:
+    # Results are files as often as not, and must not depend on the system's code page.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    pslpipe()

@@ -1,0 +1,45 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from pslpipe.cli.shared import CARD, check_outputs, output_to, reads_tables
+
+if TYPE_CHECKING:
+    from pslpipe.table.reading import ReadOptions
+
+CHUNK_ROWS = 50_000
+
+
+@reads_tables
+@click.command()
+@click.argument("card_file", metavar="CARD", type=CARD)
+@click.argument("data")
+@click.option("--stage", type=int, metavar="K", help="Stop after this many rules; -1 is all.  [default: the card's]")
+@click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
+@click.option("--level", type=float, default=0.95, show_default=True, help="The level of the intervals.")
+@click.option("--out", metavar="FILE", help="Write here, not to standard output.")
+def predict(
+    card_file: str,
+    data: str,
+    stage: int | None,
+    keep: tuple[str, ...],
+    level: float,
+    out: str | None,
+    reading: ReadOptions,
+) -> None:
+    """Score each row of the table DATA (a file, or - for standard input), as CSV."""
+    check_outputs([out], [card_file, data])
+    import attrs
+
+    from pslpipe.card.model import load
+    from pslpipe.cli import scoring
+    from pslpipe.table.reading import read_chunks
+
+    card = load(card_file)
+    options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
+    with output_to(out) as stream:
+        for number, frame in enumerate(read_chunks(data, options)):
+            scored = scoring.scored_rows(card, frame, stage, level)
+            scoring.write_csv(scoring.with_kept(frame, keep, scored), stream, header=number == 0)

@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pslpipe.cli.shared import check_outputs, reads_tables
+
+if TYPE_CHECKING:
+    from pslpipe.table.reading import ReadOptions
+
+
+@reads_tables
+@click.command()
+@click.argument("data", required=False)
+@click.option("--target", metavar="COL", help="The column to predict.")
+@click.option("--positive", metavar="LABEL", help="The label of the event.")
+@click.option("--out", metavar="FILE", help="Save the card as JSON.")
+@click.option("--ignore", multiple=True, metavar="COL", help="Do not use this column.")
+@click.option("--categorical", multiple=True, metavar="COL", help="This column holds codes, not quantities.")
+@click.option("--numeric", multiple=True, metavar="COL", help="This column holds quantities, not codes.")
+@click.option("--weight", metavar="COL", help="The column of sample weights.")
+@click.option("--group", metavar="COL", help="Rows that share this column's value stay in one fold.")
+@click.option("--max-stages", type=int, metavar="K", help="The most rules on the card.  [default: 10]")
+@click.option("--binarizer", metavar="NAME", help="See `pslpipe plugins` for this and the next ones.")
+@click.option("--calibrator", metavar="NAME")
+@click.option("--stage-loss", metavar="NAME")
+@click.option("--search", metavar="NAME")
+@click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting, as in search.depth=3.")
+@click.option("--config", type=click.Path(exists=True, dir_okay=False), help="A TOML file of settings.")
+@click.option(
+    "--folds", type=click.IntRange(0), default=5, metavar="N", help="For cross-validation; 0 skips it.  [default: 5]"
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the card and its figures as JSON.")
+def run(
+    data: str | None,
+    target: str | None,
+    out: str | None,
+    ignore: tuple[str, ...],
+    weight: str | None,
+    group: str | None,
+    assignments: tuple[str, ...],
+    config: str | None,
+    folds: int,
+    as_json: bool,
+    reading: ReadOptions,
+    **named: Any,
+) -> None:
+    """Learn a card from the table DATA (a file, or - for standard input), and cross-validate it.
+
+    Without DATA, it runs on the breast-cancer table that comes with scikit-learn.
+    """
+    check_outputs([out], [data, config])
+    from pslpipe.cli import training  # only here: --help needs neither numba nor scikit-learn
+
+    estimator = training.configured(config, named, assignments)
+    sample = training.training_sample(estimator, data, target, reading, weight=weight, group=group, ignore=ignore)
+    result = training.fit(estimator, sample, folds)
+    if out:
+        estimator.save(out)
+    result.cross_validate()
+    result.print(as_json)

@@ -1,0 +1,90 @@
+"""From a file and the names of its special columns to a `Sample`."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from pslpipe.errors import DataError, SettingError, listed
+from pslpipe.resampling import Sample
+from pslpipe.table.columns import Column
+from pslpipe.table.frames import Table
+from pslpipe.table.inference import infer_column
+from pslpipe.table.outcome import Label, find_outcome
+from pslpipe.table.reading import ReadOptions, read_table
+from pslpipe.table.spelling import YES_NO, cell_key
+
+EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
+EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "-1"}
+
+
+def read_sample(
+    data: str,
+    reading: ReadOptions,
+    target: str,
+    *,
+    weight: str | None = None,
+    group: str | None = None,
+    ignore: Sequence[str] = (),
+) -> Sample:
+    """The special columns and the ignored ones are taken out of the table."""
+    frame = read_table(
+        data,
+        attrs.evolve(
+            reading, expected=[target, *reading.expected], text=[*reading.text, *ignore, *filter(None, [group])]
+        ),
+    )
+    table = Table(frame)
+    if not table.n_rows:
+        raise DataError(f"{data} has a header, but no rows.")
+
+    def column(name: str) -> "pd.Series[Any]":
+        return frame.iloc[:, table.find(name)]
+
+    y = read_labels(column(target), reading.missing)
+    weights = groups = None
+    if weight:
+        cells = table.cells(table.find(weight))
+        weights = pd.Series(Column(weight).read(cells, table.row_name), index=frame.index)
+    if group:
+        groups = read_labels(column(group), reading.missing, as_text=True)
+        if groups.isna().any():
+            raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
+    taken = {table.find(name) for name in filter(None, (target, weight, group, *ignore))}
+    return Sample(frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]], y, weights, groups)
+
+
+def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_text: bool = False) -> "pd.Series[Any]":
+    """A column of labels, with one spelling for each and its gaps as NaN."""
+    column, values = infer_column(
+        str(cells.name), cells.values, kind="category" if as_text or cells.dtype.kind == "O" else None, missing=missing
+    )
+    known = ~np.isnan(values)
+    if column.kind == "number":
+        labels: Any = values.astype(np.int64) if known.all() and not (values % 1).any() else values
+    else:
+        names = list(column.categories)
+        if (
+            not as_text
+            and all(cell_key(name) in YES_NO for name in names)
+            and len(names) > len({YES_NO[cell_key(n)] for n in names})
+        ):
+            names = [("no", "yes")[int(YES_NO[cell_key(name)])] for name in names]
+        labels = np.array([*names, None], dtype=object)[np.where(known, values, -1).astype(int)]
+    return pd.Series(labels, index=cells.index, name=cells.name)
+
+
+def evident_event(y: "pd.Series[Any]") -> Label | None:
+    """The event, if the labels leave no doubt of it; None for three or more classes."""
+    classes = find_outcome(y).classes
+    if len(classes) > 2:
+        return None
+    for event, other in (classes, classes[::-1]):
+        is_event = YES_NO.get(cell_key(event)) == 1 or cell_key(event) in EVIDENT_EVENTS
+        if is_event and (YES_NO.get(cell_key(other)) == 0 or cell_key(other) in EVIDENT_NON_EVENTS):
+            return event
+    raise SettingError(
+        f"Which label of {y.name!r} is the event: {listed(map(repr, classes))}? Name it with --positive."
+    )

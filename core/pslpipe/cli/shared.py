@@ -1,0 +1,101 @@
+"""What several commands need: the options of the file reader, output, and a progress bar."""
+
+import functools
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, TextIO
+
+import click
+
+from pslpipe.errors import SettingError
+from pslpipe.files import atomic_write, require_writable
+
+CARD = click.Path(exists=True, dir_okay=False)
+Command = Callable[..., Any]
+
+
+def _renamed(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[int, str]:
+    parts = [pair.partition("=") for pair in pairs]
+    if not all(number.isdecimal() and name for number, _, name in parts):
+        raise click.BadParameter("give a column's number and its name, as in 3=weight")
+    return {int(number): name for number, _, name in parts}
+
+
+def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    separator = "\t" if text in ("tab", "\\t") else text
+    if separator is not None and not (len(separator) == 1 and separator.isascii()):
+        raise click.BadParameter("give one character, or 'tab'")
+    return separator
+
+
+READING = [
+    click.Option(["--sheet"], help="The worksheet to read."),
+    click.Option(["--separator"], callback=_separator, help="The character between cells, or 'tab'."),
+    click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark."),
+    click.Option(["--encoding"], help="The text encoding."),
+    click.Option(["--header-row"], type=click.IntRange(1), metavar="N", help="The row that names the columns."),
+    click.Option(["--skip-row", "skip_rows"], type=int, multiple=True, metavar="N", help="Leave out this row."),
+    click.Option(["--keep-last-row"], is_flag=True, help="The last row is a case, though it looks like totals."),
+    click.Option(["--rename"], multiple=True, callback=_renamed, metavar="N=NAME", help="Name the N-th column."),
+    click.Option(["--missing"], multiple=True, metavar="VALUE", help="A value that means 'not known', such as -9999."),
+]
+
+
+def reads_tables(command: click.Command) -> click.Command:
+    """Put above `click.command`. Adds the reader's options, and passes them on as one `reading: ReadOptions`."""
+    callback: Any = command.callback
+
+    @functools.wraps(callback)
+    def with_reading(**values: Any) -> Any:
+        from pslpipe.table.reading import ReadOptions  # only here: --help needs no pandas
+
+        reading = ReadOptions(**{str(option.name): values.pop(str(option.name)) for option in READING})
+        return callback(reading=reading, **values)
+
+    command.params += READING
+    command.callback = with_reading
+    return command
+
+
+def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
+    """Refuse, before any work is done, to write where that would fail or destroy another file of this command."""
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if require_writable(path) in taken:
+            raise SettingError(f"Writing {path} would overwrite another file of this command. Choose another name.")
+        taken.add(Path(path).resolve())
+
+
+def output_to(path: str | None) -> AbstractContextManager[TextIO]:
+    """A file that is written whole or not at all, or standard output."""
+    return atomic_write(path) if path else nullcontext(sys.stdout)
+
+
+def print_json(content: Any) -> None:
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {str(name): plain(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    click.echo(json.dumps(plain(content), indent=1, ensure_ascii=False))
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """A bar on standard error, if that is a terminal. Call what it yields after each step."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
+    columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda: bar.advance(task)

@@ -1,0 +1,13 @@
+import click
+
+from pslpipe.cli.shared import CARD
+
+
+@click.command()
+@click.argument("card", type=CARD)
+@click.option("--max-stage", type=click.IntRange(0), help="Print only the rules up to this stage.")
+def show(card: str, max_stage: int | None) -> None:
+    """Print a saved card."""
+    from pslpipe.card.model import load
+
+    click.echo(load(card).describe(max_stage))

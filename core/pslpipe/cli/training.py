@@ -1,0 +1,132 @@
+"""The steps of `pslpipe run`."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import click
+import numpy as np
+import pandas as pd
+
+from pslpipe.card import storage
+from pslpipe.card.model import Card
+from pslpipe.card.text import aligned, printable, stage_label
+from pslpipe.cli import settings
+from pslpipe.cli.main import notice
+from pslpipe.cli.samples import evident_event, read_sample
+from pslpipe.cli.shared import print_json, progress
+from pslpipe.errors import DataError, SettingError, listed
+from pslpipe.estimator import ProbabilisticScoringList
+from pslpipe.fitting import as_list, as_seed
+from pslpipe.resampling import HEADLINE_SCORERS, Sample, folds_of, refits, stage_index, stage_scores
+from pslpipe.table.reading import ReadOptions
+
+HEADINGS = {"auc": "AUC", "brier": "Brier", "log-loss": "log loss"}
+
+
+@attrs.define
+class Run:
+    """A finished fit, with the sections that will be printed below its card: as text, and as JSON."""
+
+    estimator: ProbabilisticScoringList
+    sample: Sample
+    n_folds: int
+    text: list[str] = attrs.field(factory=list)
+    content: dict[str, Any] = attrs.field(factory=dict)
+
+    def cross_validate(self) -> None:
+        card, sample = self.estimator.card_, self.sample.counted()
+        if self.n_folds < 2:
+            return
+        try:
+            folds = folds_of(sample, card.outcome.encode(sample.y), self.n_folds, as_seed(self.estimator.random_state))
+            measure, by_fold = functools.partial(_held_out_scores, n_rules=len(card.rules)), []
+            with progress("Cross-validating", len(folds)) as advance:
+                for scores in refits(self.estimator, sample, folds, measure):
+                    by_fold.append(scores)
+                    advance()
+        except DataError as error:
+            notice(f"The card is not cross-validated. {error}")
+            return
+        mean = pd.DataFrame(np.mean(by_fold, axis=0), stage_index(len(card.rules)), list(HEADLINE_SCORERS))
+        rows = [["stage", *HEADINGS.values()]] + [
+            [stage if isinstance(stage, str) else stage_label(card, stage), *(f"{value:.3f}" for value in values)]
+            for stage, *values in mean.itertuples()
+        ]
+        self.text.append(
+            f"Cross-validated performance: the mean of {len(folds)} folds, each with a card of its own\n"
+            f'{aligned(rows)}\n"default" is each fold\'s own default stage.'
+        )
+        self.content["cross_validation"] = {"folds": len(folds), "stages": mean.reset_index().to_dict("records")}
+
+    def print(self, as_json: bool) -> None:
+        card = self.estimator.card_
+        if as_json:
+            print_json({"card": storage.to_dict(card), "left_out": self.estimator.left_out_, **self.content})
+        else:
+            click.echo("\n\n".join([card.describe(), _pipeline(card), *self.text]))
+
+
+def configured(config: str | None, named: Mapping[str, Any], assignments: Sequence[str]) -> ProbabilisticScoringList:
+    estimator = ProbabilisticScoringList()
+    estimator.set_params(**settings.parameters(config, named, assignments, estimator._families))
+    for parameter in estimator._families:
+        estimator.component(parameter)  # a misspelt name should not wait for a large file to be read
+    return estimator
+
+
+def training_sample(
+    estimator: ProbabilisticScoringList, data: str | None, target: str | None, reading: ReadOptions, **special: Any
+) -> Sample:
+    """Read the table, and tell the estimator what the reading options and the labels say."""
+    if data is None:
+        if target or any(special.values()):
+            raise SettingError("Name the table too: pslpipe run DATA --target COL.")
+        sample = _breast_cancer()
+        estimator.positive = estimator.positive or "malignant"
+    elif target is None:
+        raise SettingError("Name the column to predict with --target.")
+    else:
+        reading = attrs.evolve(reading, text=list(map(str, as_list(estimator.categorical))))
+        sample = read_sample(data, reading, target, **special)
+    if estimator.positive is None:
+        estimator.positive = evident_event(sample.counted().y)
+    markers = estimator.missing_values
+    if reading.missing and isinstance(markers, Mapping):
+        estimator.missing_values = {name: [*as_list(markers.get(name)), *reading.missing] for name in sample.X} | {
+            name: [*as_list(own), *reading.missing] for name, own in markers.items()
+        }
+    elif reading.missing:
+        estimator.missing_values = [*as_list(markers), *reading.missing]
+    return sample
+
+
+def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int) -> Run:
+    with progress("Fitting"):
+        estimator.fit(sample.X, sample.y, sample.weights)
+    for name, reason in estimator.left_out_.items():
+        notice(printable(f"Left out {name!r}: {reason}."))
+    if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
+        notice(printable(f"Read as categories: {listed(categories)}."))
+    return Run(estimator, sample, n_folds)
+
+
+def _held_out_scores(card: Card, train: Sample, test: Sample, n_rules: int) -> Any:
+    return stage_scores(card, test, HEADLINE_SCORERS, n_rules)
+
+
+def _pipeline(card: Card) -> str:
+    used = card.pipeline["settings"]
+    parts = [
+        f"{name.replace('_', ' ')} {used[name]['name']}" for name in ProbabilisticScoringList._families if used[name]
+    ]
+    return f"Made with {', '.join(parts)}."
+
+
+def _breast_cancer() -> Sample:
+    from sklearn.datasets import load_breast_cancer
+
+    notice("No table was named, so this runs on the breast-cancer table that comes with scikit-learn.")
+    bundle = load_breast_cancer(as_frame=True)
+    return Sample(bundle.data, pd.Series(bundle.target_names[bundle.target], name="diagnosis"))

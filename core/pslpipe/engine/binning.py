@@ -1,0 +1,147 @@
+"""Every column's bins, and the small whole numbers that stand for values from then on."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import attrs
+import numpy as np
+from scipy.special import gammaln
+
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
+from pslpipe.engine.compiling import in_threads, kernel, thread_count
+from pslpipe.table.columns import Column
+from pslpipe.table.outcome import Outcome
+
+CHUNK_CELLS = 2**18
+# What a cut off the grid must gain over one on it, in nats, before the charge's own factor.
+FINE_SURPRISE = 4.0
+
+
+class Span(NamedTuple):
+    """Some columns' bins end to end. Each column's last bin is for its gaps.
+
+    A position also stands for a condition: "in a later bin than this", or at the last bin, "is missing".
+    """
+
+    columns: IntArray
+    starts: IntArray  # where each column's bins begin, and where the last one's end
+    column: IntArray  # by position, from here on
+    surprise: FloatArray  # ln of the number of conditions like this one in its column; infinite if there is none
+    fine: BoolArray
+    one_of_many: BoolArray  # a cut or set in a column that has several
+    unordered: IntArray  # the positions of the categories, whose order is up to the search
+
+
+@attrs.frozen(eq=False, slots=False)
+class Bins:
+    """The usable columns with their cuts, and what else the card needs to know of the training table.
+
+    A category is a bin of its own. `left_out` gives the reason for each column that is not used.
+    """
+
+    columns: tuple[Column, ...]
+    cuts: tuple[FloatArray, ...]
+    on_grid: tuple[BoolArray, ...]
+    outcome: Outcome
+    inputs: tuple[str, ...]
+    named_inputs: bool
+    left_out: dict[str, str]
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        """The number of bins in each column, with the one for gaps."""
+        return np.array([len(cuts) + 2 for cuts in self.cuts], np.int64)
+
+    @cached_property
+    def is_category(self) -> BoolArray:
+        return np.array([column.kind == "category" for column in self.columns], bool)
+
+    @cached_property
+    def whole(self) -> Span:
+        starts = np.concatenate([[0], np.cumsum(self.sizes)])
+        column = np.repeat(np.arange(len(self.columns)), self.sizes)
+        rank, n_bins = np.arange(starts[-1]) - starts[column], self.sizes[column] - 1
+        fine = np.zeros(len(column), bool)
+        fine[rank < n_bins - 1] = ~np.concatenate(self.on_grid)
+        n_grid = np.maximum(self.sizes - 2 - np.bincount(column, fine, len(self.columns)), 1)
+        surprise = np.log(n_grid)[column] + FINE_SURPRISE * fine
+        unordered = np.flatnonzero(self.is_category[column] & (rank < n_bins))
+        # A set is one of all the sets of its size, and a set and its complement make the same rule.
+        below, levels = rank[unordered] + 1, n_bins[unordered]
+        surprise[unordered] += gammaln(levels + 1) - gammaln(below + 1) - gammaln(levels - below + 1) - np.log(2)
+        surprise[starts[1:] - 2] = np.inf
+        return Span(
+            np.arange(len(self.columns)), starts, column, surprise, fine, (n_bins > 2) & (rank < n_bins), unordered
+        )
+
+    def span(self, columns: IntArray) -> Span:
+        whole, sizes = self.whole, self.sizes[columns]
+        if len(columns) == len(self.columns):
+            return whole
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        positions = np.arange(starts[-1]) + np.repeat(whole.starts[columns] - starts[:-1], sizes)
+        column = whole.column[positions]
+        unordered = np.flatnonzero(self.is_category[column] & (positions < whole.starts[column + 1] - 1))
+        return Span(
+            columns,
+            starts,
+            column,
+            whole.surprise[positions],
+            whole.fine[positions],
+            whole.one_of_many[positions],
+            unordered,
+        )
+
+    def without(self, reasons: dict[str, str]) -> Self:
+        """These bins less some columns, each with the reason."""
+        kept = [i for i, column in enumerate(self.columns) if column.name not in reasons]
+        return attrs.evolve(
+            self,
+            columns=tuple(self.columns[i] for i in kept),
+            cuts=tuple(self.cuts[i] for i in kept),
+            on_grid=tuple(self.on_grid[i] for i in kept),
+            left_out=self.left_out | reasons,
+        )
+
+    def encode(self, values: Sequence[FloatArray], n_jobs: int | None = None) -> IntArray:
+        """Each value's bin at `[column, row]`, in the smallest type that holds it."""
+        n_rows = len(values[0])
+        codes = np.empty((len(values), n_rows), np.uint8 if self.sizes.max() <= 256 else np.uint16)
+        # A float32 is compared with the cut as a float32, as the card will read it.
+        own_cuts = [
+            cuts.astype(np.float32) if v.dtype == np.float32 else cuts
+            for cuts, v in zip(self.cuts, values, strict=True)
+        ]
+        cuts, starts = np.concatenate(own_cuts, dtype=float), np.concatenate([[0], np.cumsum(self.sizes - 2)])
+        # A tile stays in the cache, whether the table is stored by rows or by columns.
+        width = min(len(values), 64)
+        height = CHUNK_CELLS // width
+
+        def encode_tile(corner: tuple[int, int]) -> None:
+            column, row = corner
+            tile = np.array([v[row : row + height] for v in values[column : column + width]], dtype=float)
+            _encode(tile, cuts, starts[column:], codes[column:], row)
+
+        corners = [(column, row) for row in range(0, n_rows, height) for column in range(0, len(values), width)]
+        in_threads(encode_tile, corners, thread_count(codes.size, n_jobs))
+        return codes
+
+
+@kernel
+def _encode(tile: FloatArray, cuts: FloatArray, starts: IntArray, codes: IntArray, first_row: int) -> None:
+    """A binary search without branches, a level at a time for all rows, so that the processor overlaps the rows."""
+    below = np.empty(tile.shape[1], np.uint32)
+    for c in range(len(tile)):
+        values, n_bins, out = tile[c], starts[c + 1] - starts[c] + 1, codes[c, first_row:]
+        for i in range(len(values)):
+            below[i] = 0
+        size = n_bins
+        while size > 1:
+            half = size // 2
+            pivots = cuts[starts[c] + half - 1 :]
+            for i in range(len(values)):
+                below[i] += np.uint32(half) * np.uint32(values[i] > pivots[below[i]])
+            size -= half
+        for i in range(len(values)):
+            out[i] = below[i] if values[i] == values[i] else n_bins

@@ -1,0 +1,134 @@
+"""The only pass over rows that a search causes: from codes to `counts[bin, total, class]`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.engine.binning import Bins
+from pslpipe.engine.compiling import in_threads, kernel, thread_count
+from pslpipe.engine.patterns import Grouping, Patterns
+from pslpipe.engine.planning import Planner
+from pslpipe.engine.rules import CodedRule, total_range
+
+NO_WEIGHTS = np.empty(0)
+
+
+@attrs.define(eq=False)
+class CodedRows:
+    """Binned rows in memory: `codes[column, row]`, with each row's class and weight. It keeps the `Counts` contract."""
+
+    bins: Bins
+    codes: IntArray
+    labels: IntArray
+    weights: FloatArray | None = None
+    n_jobs: int | None = None
+    # What the last calls worked out by row. They only save time.
+    _grouped: tuple[list[tuple[int, bytes]], Grouping] | None = attrs.field(default=None, init=False)
+    _last: tuple[Counter[CodedRule], IntArray] | None = attrs.field(default=None, init=False)
+
+    def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
+        sizes = self.bins.sizes[columns]
+        starts = np.cumsum(sizes) - sizes
+        weights = NO_WEIGHTS if self.weights is None else self.weights
+        n_threads = thread_count(len(columns) * len(self.labels), self.n_jobs)
+        results = []
+        for k, cells in enumerate(self._cells(rules)):
+            totals = total_range(rules, k)
+            counts = np.zeros((starts[-1] + sizes[-1], len(totals), 2))
+            offsets = 2 * (starts * len(totals) - totals[0])
+            shared = (self.codes, cells, weights, 2 * len(totals), counts.reshape(-1))
+            step = -(-len(columns) // n_threads)
+            parts = [(*shared, columns[i : i + step], offsets[i : i + step]) for i in range(0, len(columns), step)]
+            in_threads(lambda part: _count(*part), parts, len(parts))
+            results.append(counts)
+        return results
+
+    def patterns(self, rules: Sequence[CodedRule]) -> Patterns:
+        conditions = [(rule.column, rule.answers) for rule in rules]
+        done, grouping = self._grouped or ([], None)
+        if grouping is None or done != conditions[: len(done)]:
+            done, grouping = [], Grouping.of(len(self.labels))
+        for column, answers in conditions[len(done) :]:
+            grouping = grouping.split(_look_up(np.frombuffer(answers, np.uint8), self.codes[column]))
+        self._grouped = conditions, grouping
+        return grouping.weighed(self.labels, self.weights, self.bins.outcome.scored)
+
+    def _cells(self, rules: Sequence[CodedRule]) -> IntArray:
+        """`2 * total + is event` at `[column of points, row]`, found from the last call's by the rules that differ."""
+        if self._last is None:
+            self._last = Counter(), (self.labels == np.array(self.bins.outcome.scored)[:, None]).astype(np.int16)
+        applied, cells = self._last
+        wanted = Counter(rules)
+        if wanted == applied:
+            return cells
+        cells = cells.copy()  # another thread may be counting with the last ones
+        for rule in wanted.keys() | applied.keys():
+            if change := 2 * (wanted[rule] - applied[rule]):
+                for own, (_, points, missing) in zip(cells, rule.by_answer, strict=True):
+                    _add_points(
+                        own,
+                        self.codes[rule.column],
+                        np.frombuffer(rule.answers, np.uint8),
+                        change * points,
+                        change * missing,
+                    )
+        self._last = wanted, cells
+        return cells
+
+
+@attrs.frozen
+class InMemory:
+    """The backend for arrays and frames, and for anything that no other backend accepts."""
+
+    def accepts(self, X: Any) -> bool:
+        return True
+
+    def prepare(self, X: Any, y: Any, sample_weight: Any, planner: Planner) -> CodedRows:
+        cohort = planner.read(X, y, sample_weight)
+        bins = planner.plan(cohort)
+        codes = bins.encode([cohort.values[column.name] for column in bins.columns], planner.n_jobs)
+        return CodedRows(bins, codes, cohort.labels, cohort.weights, planner.n_jobs)
+
+
+@kernel
+def _look_up(answers: IntArray, codes: IntArray) -> IntArray:
+    found = np.empty(len(codes), np.uint8)
+    for i in range(len(codes)):
+        found[i] = answers[codes[i]]
+    return found
+
+
+@kernel
+def _add_points(cells: IntArray, codes: IntArray, answers: IntArray, if_met: int, if_unknown: int) -> None:
+    by_bin = np.empty(len(answers), np.int16)
+    for code in range(len(answers)):
+        by_bin[code] = if_met * (answers[code] == 1) + if_unknown * (answers[code] == 2)
+    for i in range(len(codes)):
+        cells[i] += by_bin[codes[i]]
+
+
+@kernel
+def _count(
+    codes: IntArray,
+    cells: IntArray,
+    weights: FloatArray,
+    stride: int,
+    counts: FloatArray,
+    columns: IntArray,
+    offsets: IntArray,
+) -> None:
+    """O(rows × columns). Two columns at a time, so that an addition need not wait for the last one to the same cell."""
+    for j in range(0, len(columns), 2):
+        paired = j + 1 < len(columns)
+        first, second = codes[columns[j]], codes[columns[j + paired]]
+        first_offset, second_offset = offsets[j], offsets[j + paired]
+        for i in range(len(cells)):
+            weight = weights[i] if len(weights) else 1.0
+            # Unsigned indices spare numba its check for negative ones.
+            counts[np.uint64(first_offset + first[i] * stride + cells[i])] += weight
+            if paired:
+                counts[np.uint64(second_offset + second[i] * stride + cells[i])] += weight

@@ -1,0 +1,69 @@
+"""A calibrator and a loss, put to work on batches of count tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pslpipe.arrays import FloatArray
+from pslpipe.engine.tables import CountTables
+from pslpipe.errors import PluginError
+from pslpipe.plugin.contracts import Calibrator, StageLoss
+from pslpipe.plugin.options import name_of
+
+TIE = 1e-10
+
+
+class Judge:
+    """`base` is stage 0's table for each column of points."""
+
+    def __init__(self, calibrator: Calibrator, loss: StageLoss, base: Sequence[CountTables]) -> None:
+        self.calibrator, self.loss = calibrator, loss
+        self.as_published = bool(getattr(loss, "as_published", False))
+        self.follows_likelihood = bool(getattr(loss, "follows_likelihood", False))
+        self.weight = float(base[0].weight[0])
+        self.base_loss, base_nats = (float(value[0]) for value in self.summed(base))
+        perfect = 0.0
+        for table in base:
+            events, non_events = table.events.sum(), table.non_events.sum()
+            split = CountTables(np.arange(2), np.array([[0, events]]), np.array([[non_events, 0]]))
+            perfect += float(loss(split, np.array([[1e-12, 1 - 1e-12]]))[0])
+        # Chance is measured in nats. This rate turns it into the unit of any loss, and is exact for log loss.
+        self.loss_per_nat = max(self.base_loss - perfect, 0.0) / max(base_nats, TIE)
+
+    def __call__(self, tables: CountTables) -> tuple[FloatArray, FloatArray]:
+        """Each table's stage loss, and its negative log-likelihood."""
+        risk = self.calibrator.fit(tables)
+        _require_shape(self.calibrator, risk, tables.events.shape)
+        loss = self.loss(tables, risk)
+        _require_shape(self.loss, loss, (len(tables),))
+        if np.isnan(loss).any():
+            raise PluginError(f"{name_of(self.loss)} gave NaN for the risks of {name_of(self.calibrator)}.")
+        return loss, tables.nats(risk)
+
+    def summed(self, tables: Sequence[CountTables]) -> tuple[FloatArray, FloatArray]:
+        """The same, added up over the columns of points."""
+        loss, nats = self(tables[0])
+        for more_loss, more_nats in map(self, tables[1:]):
+            loss, nats = loss + more_loss, nats + more_nats
+        return loss, nats
+
+    def net_gain(self, gain: Any, charge: Any, price: Any) -> FloatArray:
+        """A fall in the loss, less a charge in nats for chance, and divided by the price of the column.
+
+        The charge can cancel a gain but adds nothing to a loss, so candidates on a plateau of the loss stay tied.
+        """
+        net: FloatArray = np.minimum(gain, 0) + np.maximum(gain - self.loss_per_nat * charge, 0) / price
+        return net
+
+    def sort_keys(self, net_gain: FloatArray, nats: FloatArray, size: Any) -> tuple[Any, ...]:
+        """Keys for `np.lexsort`, best first: by net gain, then likelihood, then the larger points."""
+        by_gain = np.rint((net_gain.max() - net_gain) / TIE)
+        if self.as_published:
+            return -size, by_gain
+        return -size, np.rint((nats - nats.min()) / (TIE * self.weight)), by_gain
+
+
+def _require_shape(component: object, result: Any, shape: tuple[int, ...]) -> None:
+    if getattr(result, "shape", None) != shape:
+        raise PluginError(f"{name_of(component)} must return an array of shape {shape}, not {np.shape(result)}.")

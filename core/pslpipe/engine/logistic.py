@@ -1,0 +1,151 @@
+"""Logistic regression on a batch of count tables, by Newton's method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pslpipe.arrays import FloatArray
+from pslpipe.engine.compiling import kernel
+from pslpipe.engine.tables import CountTables
+
+MOST_STEPS = 100
+CONVERGED = 1e-9  # of the log-likelihood still to gain, for each row
+LARGEST_LOGIT = 30.0
+
+
+class LogisticFit(NamedTuple):
+    risk: FloatArray  # [table, total]
+    slopes: FloatArray  # [table, feature]
+
+
+def fit_logistic(
+    tables: CountTables, features: FloatArray | None = None, *, ridge: float = 0.01, rising: bool = True
+) -> LogisticFit:
+    """Fit `logit(risk) = intercept + features @ slopes` to each table.
+
+    `features` is `[table, total, feature]`, where one table's may serve for all; the default is the totals themselves.
+    The penalty is `ridge / 2` times the squared slopes of the standardised features, so that shifting or scaling a
+    feature changes nothing. With `rising`, no slope is negative.
+    """
+    design = np.ascontiguousarray(tables.totals.reshape(1, -1, 1) if features is None else features, dtype=float)
+    return LogisticFit(*_fit_batch(design, tables.events, tables.non_events, float(ridge), rising))
+
+
+@kernel
+def _fit_batch(
+    features: FloatArray, events: FloatArray, non_events: FloatArray, ridge: float, rising: bool
+) -> tuple[FloatArray, FloatArray]:
+    n_tables, n_totals = events.shape
+    size = features.shape[2] + 1
+    risk, slopes = np.empty((n_tables, n_totals)), np.zeros((n_tables, size - 1))
+    design, scale, beta = np.ones((n_totals, size)), np.ones(size), np.zeros(size)
+    for i in range(n_tables):
+        _standardise(features[i if len(features) > 1 else 0], events[i], non_events[i], design, scale)
+        while True:
+            _newton(design, events[i], non_events[i], ridge, beta)
+            # As Kull et al. do: fit again without the most negative slope.
+            worst = 0
+            for f in range(1, size):
+                if rising and beta[f] < 0 and (worst == 0 or beta[f] < beta[worst]):
+                    worst = f
+            if worst == 0:
+                break
+            beta[worst] = 0.0
+            for t in range(n_totals):
+                design[t, worst] = 0.0
+        for t in range(n_totals):
+            logit = 0.0
+            for f in range(size):
+                logit += design[t, f] * beta[f]
+            risk[i, t] = 1 / (1 + np.exp(-min(max(logit, -LARGEST_LOGIT), LARGEST_LOGIT)))
+        for f in range(1, size):
+            slopes[i, f - 1] = beta[f] * scale[f]
+    return risk, slopes
+
+
+@kernel
+def _standardise(
+    features: FloatArray, events: FloatArray, non_events: FloatArray, design: FloatArray, scale: FloatArray
+) -> None:
+    for f in range(features.shape[1]):
+        weight = mean = variance = 0.0
+        for t in range(len(events)):
+            weight += events[t] + non_events[t]
+            mean += (events[t] + non_events[t]) * features[t, f]
+        mean /= weight
+        for t in range(len(events)):
+            variance += (events[t] + non_events[t]) * (features[t, f] - mean) ** 2 / weight
+        scale[f + 1] = 1 / np.sqrt(variance) if variance > 1e-12 else 0.0
+        for t in range(len(events)):
+            design[t, f + 1] = (features[t, f] - mean) * scale[f + 1]
+
+
+@kernel
+def _newton(design: FloatArray, events: FloatArray, non_events: FloatArray, ridge: float, beta: FloatArray) -> None:
+    """Minimise in place. `beta` arrives as the last table's solution, which is usually two steps from this one's."""
+    size = len(beta)
+    system, step = np.empty((size, size + 1)), np.zeros(size)  # the Hessian, with the gradient as its last column
+    n_events = n_non_events = 1e-12
+    for t in range(len(events)):
+        n_events += events[t]
+        n_non_events += non_events[t]
+    weight = n_events + n_non_events
+    best = n_events * np.log(weight / n_events) + n_non_events * np.log(weight / n_non_events)
+    # The warm start counts as a step from the base rate, and is taken back whole if it is worse.
+    for f in range(size):
+        step[f] = beta[f] - (np.log(n_events / n_non_events) if f == 0 else 0.0)
+    for iteration in range(MOST_STEPS):
+        loss = 0.0
+        for f in range(size):
+            for g in range(size):
+                system[f, g] = 0.0
+            penalty = ridge if f else 0.0
+            system[f, f], system[f, size] = penalty + 1e-12, -penalty * beta[f]
+            loss += penalty * beta[f] ** 2 / 2
+        for t in range(len(events)):
+            rows = events[t] + non_events[t]
+            if rows > 0:
+                logit = 0.0
+                for f in range(size):
+                    logit += design[t, f] * beta[f]
+                odds = np.exp(-abs(logit))
+                loss += rows * np.log(1 + odds) + (non_events[t] * logit if logit > 0 else -events[t] * logit)
+                residual = events[t] - rows * (1.0 if logit > 0 else odds) / (1 + odds)
+                variance = rows * odds / (1 + odds) ** 2
+                for f in range(size):
+                    system[f, size] += residual * design[t, f]
+                    for g in range(f, size):
+                        system[f, g] += variance * design[t, f] * design[t, g]
+        if loss > best + 1e-12 * weight:
+            undone = 0.5 if iteration else 1.0
+            for f in range(size):
+                beta[f] -= undone * step[f]
+                step[f] *= 1 - undone
+            continue
+        best, decrement = loss, _solve(system, step)
+        for f in range(size):
+            beta[f] += step[f]
+        if decrement < 2 * CONVERGED * weight:
+            return
+
+
+@kernel
+def _solve(system: FloatArray, step: FloatArray) -> float:
+    """Solve a positive definite system from its upper triangle, and return gradient @ step.
+
+    numba's own solver costs more for each call than the whole of a 2 × 2 fit.
+    """
+    size, decrement = len(step), 0.0
+    for f in range(size):
+        system[f, f] = max(system[f, f], 1e-12)
+        decrement += system[f, size] ** 2 / system[f, f]
+        for g in range(f + 1, size):
+            factor = system[f, g] / system[f, f]
+            for h in range(g, size + 1):
+                system[g, h] -= factor * system[f, h]
+    for f in range(size - 1, -1, -1):
+        rest = system[f, size]
+        for g in range(f + 1, size):
+            rest -= system[f, g] * step[g]
+        step[f] = rest / system[f, f]
+    return decrement

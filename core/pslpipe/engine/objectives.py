@@ -1,0 +1,106 @@
+"""Whatever a user passes as a loss, turned into one that the engine can call, or refused."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe.arrays import FloatArray
+from pslpipe.engine.tables import CountTables
+from pslpipe.errors import SettingError, no_such
+from pslpipe.plugin.contracts import StageLoss
+from pslpipe.plugin.options import name_of
+from pslpipe.plugin.registry import registry
+
+CASCADES: dict[str, Callable[[FloatArray], Any]] = {"sum": np.add.reduce, "last": lambda losses: losses[-1]}
+
+
+@attrs.frozen
+class ScorerLoss:
+    """A scorer as a stage loss. To the scorer, a count table is two weighted rows for each total."""
+
+    scorer: Any
+
+    @property
+    def __name__(self) -> str:
+        return name_of(self.scorer)
+
+    def __call__(self, tables: CountTables, risk: FloatArray) -> FloatArray:
+        sign = -1.0 if getattr(self.scorer, "greater_is_better", False) else 1.0
+        if hasattr(self.scorer, "on_tables"):
+            return np.asarray(sign * np.asarray(self.scorer.on_tables(tables, risk), dtype=float))
+        y = np.repeat([0, 1], risk.shape[1])
+        weights, risks = np.hstack([tables.non_events, tables.events]), np.hstack([risk, risk])
+        score = weighted(self.scorer)
+        return np.array([sign * score(y[w > 0], p[w > 0], w[w > 0]) for w, p in zip(weights, risks, strict=True)])
+
+
+def weighted(scorer: Any) -> Callable[[Any, Any, Any], float]:
+    """The scorer with the weights as its third argument, whether it takes them by name or by position."""
+    parameters = inspect.signature(scorer).parameters
+    if "sample_weight" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        return lambda y, risk, weights: float(scorer(y, risk, sample_weight=weights))
+    return lambda y, risk, weights: float(scorer(y, risk, weights))
+
+
+def loss_component(choice: Any) -> Any:
+    """A name may be a stage loss's or a scorer's."""
+    losses, scorers = registry().family("losses"), registry().family("scorers")
+    if isinstance(choice, str) and choice not in losses.names():
+        if choice not in scorers.names():
+            raise SettingError(no_such("stage loss or scorer", choice, dict.fromkeys(losses.names() + scorers.names())))
+        return scorers.create(choice)
+    return losses.create(choice)
+
+
+def stage_loss(choice: Any) -> StageLoss:
+    component = loss_component(choice)
+    if not callable(component):
+        raise SettingError(f"stage_loss must be a name, a loss or a function, not {choice!r}.")
+    names = list(inspect.signature(component).parameters)
+    loss: StageLoss = component if len(names) == 2 and not names[0].startswith("y") else ScorerLoss(component)
+    probe(loss)
+    return loss
+
+
+def probe(loss: StageLoss) -> None:
+    """Refuse a loss that would send the search the wrong way."""
+
+    def try_on(events: list[float], non_events: list[float], risk: list[float]) -> float:
+        tables = CountTables(np.arange(len(risk)), np.array([events], float), np.array([non_events], float))
+        try:
+            return float(loss(tables, np.array([risk]))[0])
+        except Exception as error:
+            raise SettingError(
+                f"{name_of(loss)} does not work as a stage loss ({type(error).__name__}: {error}). It must take "
+                "(y_true, y_prob, sample_weight), or (tables, risk)."
+            ) from error
+
+    perfect, reversed_ = try_on([0, 5], [5, 0], [0.01, 0.99]), try_on([5, 0], [0, 5], [0.01, 0.99])
+    if perfect > reversed_:
+        raise SettingError(
+            f"{name_of(loss)} rates perfect predictions worse than reversed ones. If higher is better, set "
+            "greater_is_better = True on the function; if you have, remove it."
+        )
+    risk = [0.1, 0.4, 0.6, 0.9]
+    if (
+        isinstance(loss, ScorerLoss)
+        and len(
+            {
+                try_on([1, 1, 1, 1], [1, 1, 1, 1], risk),
+                try_on([1, 2, 5, 90], [70, 6, 3, 1], risk),
+                try_on([30, 2, 5, 1], [1, 6, 3, 90], risk),
+            }
+        )
+        == 1
+    ):
+        raise SettingError(f"{name_of(loss)} ignores sample_weight, so it cannot judge count tables. Weight its rows.")
+
+
+def cascade_loss(choice: Any) -> Callable[[FloatArray], float]:
+    if not callable(choice) and not (isinstance(choice, str) and choice in CASCADES):
+        raise SettingError(no_such("cascade loss", choice, [*CASCADES, "or a function of the stage losses"]))
+    aggregate = choice if callable(choice) else CASCADES[choice]
+    return lambda losses: float(aggregate(losses))

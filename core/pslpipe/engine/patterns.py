@@ -1,0 +1,107 @@
+"""Rows merged by their answers to a few rules: enough to try other points and other orders without the rows."""
+
+from typing import NamedTuple, Self
+
+import attrs
+import numpy as np
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.engine.compiling import kernel
+from pslpipe.engine.tables import CountTables
+
+
+@attrs.frozen(eq=False)
+class Patterns:
+    """`answers[rule, pattern]`, and the weight of each class at `[column of points, pattern]`."""
+
+    answers: IntArray
+    events: FloatArray
+    non_events: FloatArray
+
+    def __add__(self, other: Self) -> Self:
+        parts = zip(attrs.astuple(self, recurse=False), attrs.astuple(other, recurse=False), strict=True)
+        return type(self)(*(np.hstack(pair) for pair in parts))
+
+    def tables(self, points: IntArray, k: int = 0) -> CountTables:
+        """The count table of each scheme in `points[scheme, rule, answer]`, for column `k` of the points."""
+        points = np.ascontiguousarray(points, dtype=np.int64)
+        low, high = points.min(axis=2).sum(axis=1).min(), points.max(axis=2).sum(axis=1).max()
+        events, non_events = np.zeros((2, len(points), high - low + 1))
+        _tabulate(
+            np.ascontiguousarray(self.answers), self.events[k], self.non_events[k], points, low, events, non_events
+        )
+        return CountTables(np.arange(low, high + 1), events, non_events)
+
+    def stage_tables(self, points: IntArray) -> list[CountTables]:
+        """For each column of `points[column of points, rule, answer]`, the tables of stage 0 and all later ones."""
+        asked = np.tri(points.shape[1] + 1, points.shape[1], -1, dtype=np.int64)[:, :, None]
+        return [self.tables(asked * column, k) for k, column in enumerate(points)]
+
+
+class Grouping(NamedTuple):
+    """Each row's pattern, and `answers[rule, pattern]`. Adding a rule takes one pass, and nothing is sorted."""
+
+    pattern: IntArray
+    answers: IntArray
+
+    @classmethod
+    def of(cls, n_rows: int) -> Self:
+        return cls(np.zeros(n_rows, np.uint32), np.empty((0, 1), np.uint8))
+
+    def split(self, answers_by_row: IntArray) -> Self:
+        pattern = self.pattern.copy()
+        keys = _split(pattern, answers_by_row, self.answers.shape[1])
+        return type(self)(pattern, np.vstack([self.answers.take(keys // 3, axis=1), (keys % 3).astype(np.uint8)]))
+
+    def weighed(self, labels: IntArray, weights: FloatArray | None, scored: tuple[int, ...]) -> Patterns:
+        by_class = np.zeros((max(scored) + 1, self.answers.shape[1]))
+        _add_up(self.pattern, labels, np.empty(0) if weights is None else weights, by_class)
+        events = by_class[list(scored)]
+        return Patterns(self.answers, events, np.maximum(by_class.sum(axis=0) - events, 0))
+
+
+@kernel
+def _split(pattern: IntArray, answers: IntArray, n_patterns: int) -> IntArray:
+    """Renumber the rows' patterns by one more answer. Returns `3 * old pattern + answer` for each new one."""
+    renumbered = np.zeros(3 * n_patterns, np.uint32)
+    for i in range(len(pattern)):
+        pattern[i] = 3 * pattern[i] + answers[i]
+        renumbered[pattern[i]] = 1
+    keys, n_keys = np.empty(3 * n_patterns, np.int64), 0
+    for key in range(len(keys)):
+        if renumbered[key]:
+            keys[n_keys], renumbered[key] = key, n_keys
+            n_keys += 1
+    for i in range(len(pattern)):
+        pattern[i] = renumbered[pattern[i]]
+    return keys[:n_keys]
+
+
+@kernel
+def _add_up(pattern: IntArray, labels: IntArray, weights: FloatArray, by_class: FloatArray) -> None:
+    for i in range(len(pattern)):
+        by_class[labels[i], pattern[i]] += weights[i] if len(weights) else 1.0
+
+
+@kernel
+def _tabulate(
+    answers: IntArray,
+    pattern_events: FloatArray,
+    pattern_non_events: FloatArray,
+    points: IntArray,
+    low: int,
+    events: FloatArray,
+    non_events: FloatArray,
+) -> None:
+    totals = np.empty(answers.shape[1], np.int32)
+    for scheme in range(len(points)):
+        for p in range(len(totals)):
+            totals[p] = -low
+        for rule in range(len(answers)):
+            if_met, if_unknown = np.int32(points[scheme, rule, 1]), np.int32(points[scheme, rule, 2])
+            if if_met or if_unknown:
+                for p in range(len(totals)):
+                    totals[p] += if_met * (answers[rule, p] == 1) + if_unknown * (answers[rule, p] == 2)
+        for p in range(len(totals)):
+            events[scheme, totals[p]] += pattern_events[p]
+            non_events[scheme, totals[p]] += pattern_non_events[p]

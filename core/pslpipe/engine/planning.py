@@ -1,0 +1,147 @@
+"""From a user's table to its bins. A backend calls this, wherever the rows live."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe import limits
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
+from pslpipe.engine.binning import Bins
+from pslpipe.engine.cuts import find_cuts
+from pslpipe.errors import DataError, listed
+from pslpipe.table.columns import Column, Kind
+from pslpipe.table.frames import Table, take_rows
+from pslpipe.table.inference import infer_column
+from pslpipe.table.outcome import Label, Outcome, find_outcome
+from pslpipe.table.weights import effective_scale, read_weights, weight_sums
+
+SAMPLE_ROWS = 32_768
+Name = str | int
+
+
+@attrs.frozen(eq=False)
+class Cohort:
+    """Training rows, typed. Rows of weight 0 are gone, and `weights` is None if each row counts once."""
+
+    table: Table
+    columns: dict[str, Column]
+    values: dict[str, FloatArray]
+    outcome: Outcome
+    labels: IntArray
+    weights: FloatArray | None
+    frequencies: bool
+    left_out: dict[str, str]
+
+
+@attrs.frozen
+class Planner:
+    """The settings that decide how a table is read and binned."""
+
+    positive: Label | None = None
+    max_bins: int | str | None = "auto"
+    kinds: Mapping[Name, Kind] = attrs.field(factory=dict)
+    missing_values: Collection[Any] | Mapping[Name, Collection[Any]] = ()
+    fixed_cuts: Sequence[tuple[Name, float]] = ()
+    survey_weights: bool = False
+    random_state: int = 0
+    n_jobs: int | None = None
+
+    def read(self, X: Any, y: Any, sample_weight: Any = None) -> Cohort:
+        table, weights, scale = _checked_table(X, y), None, None
+        if sample_weight is not None:
+            weights = read_weights(sample_weight, table.n_rows)
+            scale = effective_scale(weight_sums(weights), self.survey_weights)
+            if not weights.all():
+                kept = weights > 0
+                table, y, weights = Table(take_rows(X, kept)), y[kept], weights[kept]
+            weights = weights * (scale or 1.0)
+        outcome = find_outcome(y, self.positive)
+        kinds = {table.find(name): kind for name, kind in self.kinds.items()}
+        markers = self._markers(table)
+        columns, values = {}, {}
+        for position, (name, cells) in enumerate(zip(table.names, table.all_cells(), strict=True)):
+            columns[name], values[name] = infer_column(
+                name, cells, table.row_name, kind=kinds.get(position), missing=markers.get(position, ())
+            )
+        return Cohort(table, columns, values, outcome, outcome.encode(y), weights, scale is None, {})
+
+    def plan(self, cohort: Cohort) -> Bins:
+        table = cohort.table
+        size = table.n_rows if cohort.weights is None else round(float(cohort.weights.sum()))
+        sample = self._sample(cohort, size)
+        found = {name: self._cuts(column, cohort.values[name], sample, size) for name, column in cohort.columns.items()}
+        for reference, cut in self.fixed_cuts:
+            name = table.names[table.find(reference)]
+            if name in found and cohort.columns[name].kind == "number":
+                cuts = np.union1d(found[name][0], [cut])
+                found[name] = cuts, np.isin(cuts, [cut, *found[name][0][found[name][1]]])
+        constant = [name for name, (cuts, _) in found.items() if not len(cuts) and _is_constant(cohort.values[name])]
+        bins = Bins(
+            tuple(cohort.columns.values()),
+            tuple(cuts for cuts, _ in found.values()),
+            tuple(on_grid for _, on_grid in found.values()),
+            cohort.outcome,
+            tuple(table.names),
+            table.named,
+            cohort.left_out,
+        ).without(dict.fromkeys(constant, "it is constant"))
+        if not bins.columns:
+            raise DataError(f"No column is usable: {listed(f'{name} ({why})' for name, why in bins.left_out.items())}.")
+        return bins
+
+    def _markers(self, table: Table) -> dict[int, Collection[Any]]:
+        if isinstance(self.missing_values, Mapping):
+            return {table.find(name): markers for name, markers in self.missing_values.items()}
+        return dict.fromkeys(range(len(table.names)), self.missing_values)
+
+    def _sample(self, cohort: Cohort, size: int) -> IntArray | None:
+        """The rows to find cuts on, or None for all. A row of frequency 3 counts exactly as three rows would."""
+        repeats = cohort.weights if cohort.frequencies else None
+        size = cohort.table.n_rows if repeats is None else size
+        if self.max_bins is None or (repeats is None and size <= SAMPLE_ROWS):
+            return None
+        places = np.arange(min(size, SAMPLE_ROWS))
+        if size > SAMPLE_ROWS:
+            jitter = np.random.default_rng(self.random_state).random(SAMPLE_ROWS)
+            places = ((places + jitter) * (size / SAMPLE_ROWS)).astype(np.int64)
+        return places if repeats is None else np.searchsorted(np.cumsum(repeats), places, side="right")
+
+    def _cuts(
+        self, column: Column, values: FloatArray, sample: IntArray | None, size: int
+    ) -> tuple[FloatArray, BoolArray]:
+        if column.kind != "number":
+            limits.require_within(
+                len(column.categories), limits.BINS, f"Categories in {column.name!r}", "Group them, or leave it out."
+            )
+            cuts = np.arange(max(len(column.categories) - 1, 0)) + 0.5
+            return cuts, np.ones(len(cuts), bool)
+        cuts, on_grid = find_cuts(values if sample is None else values[sample], size, self.max_bins)
+        if sample is not None and size > SAMPLE_ROWS and len(cuts) < 8:
+            # A column that is nearly constant may hold a finding too rare for the sample.
+            ends = [np.fmin.reduce(values), np.fmax.reduce(values)]
+            cuts, on_grid = find_cuts(np.append(values[sample], ends), size, self.max_bins)
+        limits.require_within(len(cuts) + 1, limits.BINS, f"Bins in {column.name!r}", "Lower max_bins.")
+        return cuts, on_grid
+
+
+def _is_constant(values: FloatArray) -> bool:
+    """For a column without cuts: whether its gaps tell nothing either."""
+    gaps = np.isnan(values)
+    return bool(gaps.all() or not gaps.any())
+
+
+def _checked_table(X: Any, y: Any) -> Table:
+    table = Table(X)
+    table.require_distinct_names()
+    if not table.n_rows:
+        raise DataError("The table has no rows.")
+    if not table.names:
+        shape = (table.n_rows, 0)
+        raise DataError(
+            f"The table has no column to learn from: 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        )
+    if len(y) != table.n_rows:
+        raise DataError(f"The table has {table.n_rows:,} rows, but the outcome has {len(y):,}.")
+    return table

@@ -1,0 +1,74 @@
+"""Rules as searches hold them: over bins, not values."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pslpipe.arrays import IntArray
+from pslpipe.card.rules import NO, UNKNOWN, YES, Condition, Rule
+from pslpipe.engine.binning import Bins
+
+_MIRROR = bytes.maketrans(bytes([NO, YES]), bytes([YES, NO]))
+
+
+class CodedRule(NamedTuple):
+    """Hashable and sortable, so that a set of rules can be a key."""
+
+    column: int
+    answers: bytes  # NO, YES or UNKNOWN for each of the column's bins
+    points: tuple[int, ...]  # one for each column of points
+    missing: tuple[int, ...]
+    share: float  # of the rows with a value, those that meet the condition
+    surprise: float  # see `Span`
+    charge: float = 0.0  # the nats that it paid for chance when it was chosen
+    required: int = -1  # its place in the user's prefix, if it has one
+
+    @property
+    def by_answer(self) -> list[tuple[int, int, int]]:
+        """The points at `[column of points][answer]`."""
+        return [(0, *pair) for pair in zip(self.points, self.missing, strict=True)]
+
+    @property
+    def tests_for_gap(self) -> bool:
+        return self.answers[-1] != UNKNOWN
+
+    def with_points(self, points: Sequence[int], least: int, most: int) -> Self:
+        """The same condition with other points. Neutral missing points stay neutral, and learned ones keep their ratio."""
+        missing = [
+            round(new * self.share)
+            if gap == round(old * self.share)
+            else min(max(round(gap * new / old) if old else gap, least), most)
+            for new, (_, old, gap) in zip(points, self.by_answer, strict=True)
+        ]
+        return self._replace(points=tuple(points), missing=tuple(missing))
+
+    def mirrored(self) -> Self:
+        """The opposite condition with the opposite points, which only shifts the totals."""
+        return self._replace(
+            answers=self.answers.translate(_MIRROR),
+            points=tuple(-points for points in self.points),
+            missing=tuple(missing - points for _, points, missing in self.by_answer),
+            share=1 - self.share,
+        )
+
+    def decoded(self, bins: Bins) -> Rule:
+        column, answers = bins.columns[self.column], self.answers
+        if self.tests_for_gap:
+            return Rule(Condition(column.name, "missing"), self.points, self.points)
+        if column.kind == "number":
+            cut = float(bins.cuts[self.column][answers.count(answers[0]) - 1])
+            return Rule(Condition(column.name, ">" if answers[0] == NO else "<=", cut), self.points, self.missing)
+        members = tuple(category for category, answer in zip(column.categories, answers, strict=False) if answer == YES)
+        return Rule(Condition(column.name, "in", categories=members), self.points, self.missing)
+
+
+def total_range(rules: Sequence[CodedRule], k: int) -> IntArray:
+    """All whole numbers between the lowest and the highest total that the rules could give in column `k`."""
+    low = sum(min(0, rule.points[k], rule.missing[k]) for rule in rules)
+    return np.arange(low, sum(max(0, rule.points[k], rule.missing[k]) for rule in rules) + 1)
+
+
+def points_array(rules: Sequence[CodedRule] | Sequence[Rule], width: int) -> IntArray:
+    """The points at `[column of points, rule, answer]`."""
+    return np.array([rule.by_answer for rule in rules], np.int64).reshape(len(rules), width, 3).transpose(1, 0, 2)

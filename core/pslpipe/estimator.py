@@ -1,0 +1,157 @@
+"""The scikit-learn face of the pipeline: settings in, a `Card` out."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_is_fitted
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.card.model import Card
+from pslpipe.card.text import Names
+from pslpipe.fitting import fit_card
+from pslpipe.plugin.parameters import ComponentParameters
+from pslpipe.table.outcome import Label
+
+DEFAULT_SCORES = (-5, -4, -3, -2, -1, 1, 2, 3, 4, 5)
+
+
+class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A few ordered rules with whole points, and a calibrated risk after every rule.
+
+    Parameters
+    ----------
+    score_set : the points that a rule may have.
+    max_stages : the most rules on the card.
+    max_bins : bins for each numeric column. "auto" grows with the rows; None tries every midpoint.
+    max_rules_per_column : how often one column may appear.
+    binarizer, calibrator, stage_loss, search : a registered name or an instance. `stage_loss` also takes a scorer's
+        name, or a function `f(y_true, y_prob, sample_weight)`. Options are nested parameters, as in `search__depth`.
+    cascade_loss : "sum", "last" or a function of the stage losses; searches that look beyond one stage minimise it.
+    positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
+    prefix : columns that the card must begin with: names, or `Required` to fix a condition or points.
+    prefix_ordered : whether the prefix keeps its order.
+    directions : for some columns, 1 if a higher value may only raise the risk, and -1 if it may only lower it.
+    stop_loss : add no rule once the stage loss is this low.
+    categorical, numeric : columns that hold codes, or quantities, whatever their cells look like.
+    missing_values : values that stand for "not known": a list for all columns, or a mapping from column to list.
+    survey_weights : treat whole-numbered weights as sampling weights, not as frequencies.
+    n_jobs : threads for large tables. None uses all cores. The result never depends on it.
+    random_state : seeds every sample that the fit draws.
+
+    Attributes
+    ----------
+    card_ : the fitted `Card`.
+    rules_ : its rules. Each has `.column` and `.points`, and prints as its condition.
+    stage_losses_ : the training loss of stages 0 to `len(rules_)`.
+    best_stage_ : the default stage.
+    columns_ : the columns that were searched, with their types.
+    left_out_ : the reason for each of the others.
+    """
+
+    _families = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}  # noqa: RUF012
+
+    def __init__(
+        self,
+        score_set: Collection[int] = DEFAULT_SCORES,
+        *,
+        max_stages: int = 10,
+        max_bins: int | str | None = "auto",
+        max_rules_per_column: int | None = None,
+        binarizer: Any = "scan",
+        calibrator: Any = "smooth",
+        stage_loss: Any = "log-loss",
+        cascade_loss: Any = "sum",
+        search: Any = "stepwise",
+        positive: Label | None = None,
+        prefix: Sequence[Any] | None = None,
+        prefix_ordered: bool = True,
+        directions: Mapping[Any, Any] | None = None,
+        stop_loss: float | None = None,
+        categorical: Collection[Any] | None = None,
+        numeric: Collection[Any] | None = None,
+        missing_values: Any = None,
+        survey_weights: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.score_set = score_set
+        self.max_stages = max_stages
+        self.max_bins = max_bins
+        self.max_rules_per_column = max_rules_per_column
+        self.binarizer = binarizer
+        self.calibrator = calibrator
+        self.stage_loss = stage_loss
+        self.cascade_loss = cascade_loss
+        self.search = search
+        self.positive = positive
+        self.prefix = prefix
+        self.prefix_ordered = prefix_ordered
+        self.directions = directions
+        self.stop_loss = stop_loss
+        self.categorical = categorical
+        self.numeric = numeric
+        self.missing_values = missing_values
+        self.survey_weights = survey_weights
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the card from an array or a frame, which may have text columns and gaps."""
+        card, bins = fit_card(self, X, y, sample_weight)
+        self.card_, self.columns_, self.left_out_ = card, bins.columns, bins.left_out
+        self.rules_, self.best_stage_, self.stage_losses_ = card.rules_, card.best_stage_, card.stage_losses_
+        self.classes_, self.n_features_in_ = card.classes_, len(card.inputs)
+        self.__dict__.pop("feature_names_in_", None)
+        if card.named_inputs:
+            self.feature_names_in_ = np.array(card.inputs, dtype=object)
+        return self
+
+    @property
+    def _card(self) -> Card:
+        if "card_" not in vars(self):
+            check_is_fitted(self, "card_")
+        return self.card_
+
+    def predict_proba(self, X: Any, stage: int | None = None) -> FloatArray:
+        """Each class's probability, in the order of `classes_`. `stage=None` is `best_stage_`, and -1 the last."""
+        return self._card.predict_proba(X, stage)
+
+    def predict(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:
+        """The most probable class."""
+        return self._card.predict(X, stage)
+
+    def total_points(self, X: Any, stage: int | None = None) -> IntArray:
+        """Each row's total; for a multiclass card, one column for each class."""
+        return self._card.total_points(X, stage)
+
+    def predict_interval(self, X: Any, level: float = 0.95, stage: int | None = None) -> FloatArray:
+        """Lower and upper bounds on the risk of the event, with a row for each row of `X`."""
+        return self._card.predict_interval(X, level, stage)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy at the default stage."""
+        outcome = self._card.outcome
+        truth = outcome.encode(y).astype(bool) if outcome.against_rest else y
+        return float(accuracy_score(truth, self.predict(X), sample_weight=sample_weight))
+
+    def describe(self, max_stage: int | None = None, feature_names: Names = None) -> str:
+        """The card as text. `feature_names` renames the columns: a list for all of them, or a mapping for some."""
+        return self._card.describe(max_stage, feature_names)
+
+    def inspect(self, max_stage: int | None = None, feature_names: Names = None) -> pd.DataFrame:
+        """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
+        return self._card.inspect(max_stage, feature_names)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the card as JSON, for `pslpipe.load` and the command line."""
+        self._card.save(path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags

@@ -1,0 +1,38 @@
+"""Components' options as nested scikit-learn parameters."""
+
+from typing import Any, ClassVar, Self
+
+from pslpipe.engine.objectives import loss_component
+from pslpipe.errors import SettingError, no_such
+from pslpipe.plugin.options import options_of, with_options
+from pslpipe.plugin.registry import registry
+
+
+class ComponentParameters:
+    """A mixin, ahead of `BaseEstimator`. `_families` gives the family of each parameter that holds a component."""
+
+    _families: ClassVar[dict[str, str]] = {}
+
+    def component(self, parameter: str) -> Any:
+        """The ready component that a parameter names or holds."""
+        choice, family = getattr(self, parameter), self._families[parameter]
+        return loss_component(choice) if family == "losses" else registry().family(family).create(choice)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params: dict[str, Any] = super().get_params(deep)  # type: ignore[misc]
+        for parameter in self._families if deep else ():
+            params |= {f"{parameter}__{name}": value for name, value in options_of(params[parameter]).items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        valid, options = self.get_params(deep=False), dict[str, dict[str, Any]]()
+        for name in list(params):
+            parameter, _, option = name.partition("__")
+            if parameter not in valid:
+                raise SettingError(no_such("parameter", parameter, valid))
+            if option and parameter in self._families:
+                options.setdefault(parameter, {})[option] = params.pop(name)
+        super().set_params(**params)  # type: ignore[misc]
+        for parameter, values in options.items():
+            setattr(self, parameter, with_options(self.component(parameter), values))
+        return self

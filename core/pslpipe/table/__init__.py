@@ -1,0 +1,1 @@
+"""Users' frames, outcomes and weights, read into typed columns."""

@@ -1,0 +1,126 @@
+"""A column's type, which decides how its cells are read at fitting and ever after."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.errors import DataError
+from pslpipe.table.frames import Cells, Table
+from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO, cell_key
+
+Kind = Literal["number", "yes/no", "category"]
+RowName = Callable[[int], str]
+
+
+@attrs.frozen
+class Column:
+    """`missing_values` are numbers that stand for "not known", such as -9999, and `missing_text` is text that does."""
+
+    name: str
+    kind: Kind = "number"
+    categories: tuple[str, ...] = ()
+    missing_values: tuple[float, ...] = ()
+    missing_text: tuple[str, ...] = ()
+    cost: float = 1.0
+
+    @cached_property
+    def spellings(self) -> dict[str, float]:
+        """The position in `categories` that each spelling stands for, after `cell_key`. All else is unknown."""
+        if self.kind == "yes/no":
+            return YES_NO
+        spellings = {cell_key(category): float(i) for i, category in enumerate(self.categories)}
+        # A whole-numbered code comes back as 3.0 from any tool that holds it beside a gap.
+        return {f"{text}.0": i for text, i in spellings.items() if text.lstrip("-").isdigit()} | spellings
+
+    def read(self, cells: Cells, row_name: RowName = "row {}".format) -> FloatArray:
+        """Numbers as they are, categories as their positions, and NaN where the value is not known."""
+        if self.kind != "number":
+            codes, values = distinct(cells)
+            return spread([self.spellings.get(cell_key(value), np.nan) for value in values], codes)
+        numbers = numeric(cells)
+        if numbers is None:
+            codes, values = distinct(cells)
+            parsed = [np.nan if cell_key(value) in self.missing_text else to_number(value) for value in values]
+            if None in parsed:
+                raise not_a_number(self.name, row_name, codes, values, parsed)
+            numbers = spread(parsed, codes)
+        if self.missing_values:
+            special = np.array(self.missing_values, dtype=np.result_type(numbers.dtype, np.float32))
+            numbers = np.where(np.isin(numbers, special), np.nan, numbers)
+        return numbers
+
+
+def read_columns(
+    X: Any, columns: Sequence[Column], inputs: Sequence[str], named: bool, reader: str = "ProbabilisticScoringList"
+) -> tuple[int, dict[str, FloatArray]]:
+    """The number of rows, and some columns' values, from new data for a model whose training table had these `inputs`.
+
+    A frame is matched by name, and needs only the columns that are read. An array is matched by position.
+    """
+    table = Table(X)
+    by_name = table.named and (named or set(inputs) <= set(table.names))
+    if not by_name and len(table.names) != len(inputs):
+        raise DataError(
+            f"X has {len(table.names)} features, but {reader} is expecting {len(inputs)} features as input. "
+            "Pass all the training columns in order, or a frame with their names."
+        )
+    values = {}
+    for column in columns:
+        cells = table.cells(table.find(column.name) if by_name else inputs.index(column.name))
+        values[column.name] = np.asarray(column.read(cells, table.row_name), dtype=float)
+    return table.n_rows, values
+
+
+def numeric(cells: Cells) -> FloatArray | None:
+    """The cells as an array of numbers, without a copy where possible, or None if they are of another type."""
+    kind = cells.dtype.kind
+    if kind == "c":
+        raise DataError("Complex data not supported.")
+    if kind not in "fiub":
+        return None
+    if isinstance(cells, np.ndarray):
+        return cells.view(np.uint8) if kind == "b" else cells
+    return cells.to_numpy(dtype=np.float32 if "32" in cells.dtype.name and kind == "f" else float, na_value=np.nan)
+
+
+def distinct(cells: Cells) -> tuple[IntArray, list[Any]]:
+    """Each cell's position among the distinct values (-1 for a gap), and those values."""
+    try:
+        codes, values = pd.factorize(cells) if isinstance(cells, np.ndarray) else cells.factorize()
+    except TypeError as error:
+        raise TypeError(f"A cell of the argument must be a string or a number: {error}") from error
+    return codes, values.tolist()
+
+
+def spread(by_value: list[Any], codes: IntArray) -> FloatArray:
+    return np.array([*by_value, np.nan], dtype=float)[codes]
+
+
+def to_number(cell: object) -> float | None:
+    """A cell of a numeric column: NaN for a spelling of "missing", and None if it is no number."""
+    text = cell_key(cell)
+    if text in MISSING_SPELLINGS:
+        return np.nan
+    try:
+        return float(text) if "_" not in text else None
+    except ValueError:
+        return YES_NO.get(text)
+
+
+def not_a_number(
+    name: str, row_name: RowName, codes: IntArray, values: list[Any], parsed: list[float | None]
+) -> DataError:
+    unread = [i for i, number in enumerate(parsed) if number is None]
+    # A stray cell keeps the file reader from converting its neighbours' decimal commas, so blame the stray.
+    culprit = next((i for i in unread if cell_key(values[i]).strip("0123456789.,-+'$€£% ")), unread[0])
+    cell, row = values[culprit], row_name(int(np.argmax(codes == culprit)))
+    return DataError(
+        f"Column {name!r} holds numbers, but {row} has {cell!r}. Correct the cell, or declare it as missing "
+        f"(--missing '{cell}', missing_values=), or when fitting declare the column as categories "
+        f"(--categorical '{name}', categorical=)."
+    )

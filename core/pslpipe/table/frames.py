@@ -1,0 +1,88 @@
+"""The door for users' data: arrays and frames of any library, as named columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pslpipe import limits
+from pslpipe.errors import DataError, listed, no_such
+from pslpipe.table.spelling import cell_key
+
+Cells = np.ndarray[Any, Any] | pd.api.extensions.ExtensionArray
+
+
+class Table:
+    """A view of a frame or a 2-D array. No column is copied or converted until it is asked for."""
+
+    def __init__(self, X: Any) -> None:
+        self._data = _pandas_or_array(X)
+        self.n_rows, width = len(self._data), self._data.shape[1]
+        limits.require_within(width, limits.COLUMNS, "Columns", "Select the plausible ones first.")
+        labels = self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else []
+        self.named = any(isinstance(label, str) for label in labels)
+        self.names: list[str] = [str(label) for label in labels] if self.named else [f"x{i}" for i in range(width)]
+
+    def cells(self, position: int) -> Cells:
+        if not isinstance(self._data, pd.DataFrame):
+            return self._data[:, position]
+        return self._data.iloc[:, position].values
+
+    def all_cells(self) -> list[Cells]:
+        if not isinstance(self._data, pd.DataFrame):
+            return list(self._data.T)
+        return [series.values for _, series in self._data.items()]
+
+    def find(self, name: str | int) -> int:
+        return find_name(self.names, name)
+
+    def require_distinct_names(self) -> None:
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise DataError(f"More than one column is called {listed(map(repr, repeated))}. Rename all but one.")
+
+    def row_name(self, row: int) -> str:
+        """What the user calls a row: its label in a frame, which for a file is its number there."""
+        return f"row {self._data.index[row] if isinstance(self._data, pd.DataFrame) else row}"
+
+
+def find_name(names: Sequence[str], name: str | int) -> int:
+    """The position of a column. Case and padding count only where they tell two columns apart."""
+    if isinstance(name, int | np.integer) and 0 <= name < len(names):
+        return int(name)
+    if names.count(name) == 1:
+        return names.index(name)
+    matches = [position for position, own in enumerate(names) if cell_key(own) == cell_key(name)]
+    if not matches:
+        raise DataError(no_such("column", name, names))
+    if len(matches) > 1:
+        raise DataError(f"More than one column is called {name!r}. Rename all but one.")
+    return matches[0]
+
+
+def take_rows(X: Any, rows: Any) -> Any:
+    """Some rows of any table, by position."""
+    data = _pandas_or_array(X)
+    return data.iloc[rows] if isinstance(data, pd.DataFrame) else data[rows]
+
+
+def _pandas_or_array(X: Any) -> pd.DataFrame | np.ndarray[Any, Any]:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "tocsr"):
+        raise DataError("A sparse matrix is not supported. Pass X.toarray().")
+    if isinstance(X, dict):
+        return pd.DataFrame([X] if all(map(pd.api.types.is_scalar, X.values())) else X)
+    if not isinstance(X, np.ndarray | list | tuple):
+        import narwhals  # only here: pandas and numpy users never pay for the import
+
+        frame = narwhals.from_native(X, eager_only=True, pass_through=True)
+        if isinstance(frame, narwhals.DataFrame):
+            return frame.to_pandas()
+    array = np.asarray(X)
+    if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        array = np.asarray(X, dtype=object)  # numpy would turn the numbers beside text into text
+    if array.ndim != 2:
+        raise DataError(f"Expected a 2D table of rows and columns, got {array.ndim} dimension(s). Reshape your data.")
+    return array

@@ -1,0 +1,87 @@
+"""Decides each training column's type from its cells."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.table.columns import Column, Kind, RowName, distinct, not_a_number, numeric, spread, to_number
+from pslpipe.table.frames import Cells
+from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO, as_text, cell_key
+
+# Up to so many distinct numbers beside text are taken for codes, as in 1, 2, 3a and 3b.
+MOST_CODES = 12
+QUANTITY = re.compile(r"[$€£¥]? ?[-+−]?\d*[.,' ]?\d[\d.,' ]*(e[-+]?\d+)?( ?[%$€£¥]| [^\d\s]{1,8}|[kmcµ]?[gml])?|-?inf")
+STRAY = re.compile(r"[<>≤≥~]=? ?-?[\d.,]+|#[a-z/0]+[!?]")
+PADDED_CODE = re.compile(r"0\d+")
+
+
+def infer_column(
+    name: str,
+    cells: Cells,
+    row_name: RowName = "row {}".format,
+    *,
+    kind: Kind | None = None,
+    missing: Collection[Any] = (),
+) -> tuple[Column, FloatArray]:
+    """The column, and its values as `Column.read` gives them.
+
+    `kind` is the user's word on its type, and `missing` holds their own markers for a gap.
+    """
+    markers = {cell_key(marker): to_number(marker) for marker in missing}
+    number = Column(
+        name,
+        missing_values=tuple(sorted({value for value in markers.values() if value is not None and np.isfinite(value)})),
+        missing_text=tuple(sorted(text for text, value in markers.items() if value is None)),
+    )
+    if kind == "number" or (kind is None and cells.dtype.kind != "b" and numeric(cells) is not None):
+        return number, number.read(cells, row_name)
+
+    codes, values = distinct(cells)
+    texts = [cell_key(value) for value in values]
+    gaps = MISSING_SPELLINGS - {"-"} if "+" in texts else MISSING_SPELLINGS
+    keys = [None if text in gaps or text in markers else text for text in texts]
+    present = {text for text in keys if text is not None}
+    if kind is None and _is_yes_no(present):
+        return Column(name, "yes/no", ("no", "yes")), spread([YES_NO.get(text or "", np.nan) for text in keys], codes)
+    if kind is None and _is_measurement(keys, codes):
+        parsed = [
+            np.nan if text is None else None if text in ("y", "n", "t", "f") else to_number(text) for text in keys
+        ]
+        if None in parsed:
+            raise not_a_number(name, row_name, codes, values, parsed)
+        return number, number.read(spread(parsed, codes))
+    column = Column(name, "category", _category_names(values, keys, codes))
+    return column, spread([column.spellings.get(text or "", np.nan) for text in keys], codes)
+
+
+def _is_yes_no(present: set[str]) -> bool:
+    # A lone letter is no evidence: F may be female.
+    words = present - {"0", "1", "0.0", "1.0"}
+    return present <= YES_NO.keys() and (any(len(word) > 1 for word in words) or words in ({"y", "n"}, {"t", "f"}))
+
+
+def _is_measurement(keys: list[str | None], codes: IntArray) -> bool:
+    """Whether the cells are meant as numbers, though some may not be readable as such."""
+    numbers = [i for i, text in enumerate(keys) if text and QUANTITY.fullmatch(text)]
+    others = [i for i, text in enumerate(keys) if text and not QUANTITY.fullmatch(text)] if numbers else []
+    if not numbers or any(PADDED_CODE.fullmatch(keys[i] or "") for i in numbers):
+        return False  # nobody writes a quantity as 007
+    rows = np.bincount(codes[codes >= 0], minlength=len(keys))
+    if len(numbers) > MOST_CODES:
+        return len(numbers) > len(others) or bool(rows[numbers].sum() > rows[others].sum())
+    if any(to_number(keys[i]) is None for i in numbers):
+        return False  # a few values such as "36 months" or "5 mg" are categories
+    strays = [i for i in others if STRAY.fullmatch(keys[i] or "")]
+    return len(strays) == len(others) or bool(rows[numbers].sum() > 19 * rows[others].sum())
+
+
+def _category_names(values: list[Any], keys: list[str | None], codes: IntArray) -> tuple[str, ...]:
+    """Each category under its most frequent spelling, in alphabetical order."""
+    order: Collection[int] = range(len(values))
+    if len(set(keys)) < len(keys):
+        order = np.argsort(np.bincount(codes[codes >= 0], minlength=len(values)), kind="stable").tolist()
+    names = {text: as_text(values[i]) for i in order if (text := keys[i]) is not None}
+    return tuple(names[text] for text in sorted(names))

@@ -1,0 +1,91 @@
+"""The classes to predict, and which of them is the event."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from pslpipe import limits
+from pslpipe.arrays import IntArray
+from pslpipe.errors import DataError, SettingError, listed, no_such
+from pslpipe.table.spelling import cell_key
+
+Label = bool | int | float | str
+
+
+@attrs.frozen
+class Outcome:
+    """`event` is the label whose risk a card gives. It is None if each of three or more classes has its own points.
+
+    For one class against several others, `classes` is `(False, True)` and `event` is that class's label.
+    """
+
+    name: str
+    classes: tuple[Label, ...]
+    event: Label | None
+    against_rest: bool = False
+
+    @property
+    def event_position(self) -> int:
+        """Which column of `predict_proba` holds the risk of the event."""
+        return 1 if self.against_rest else self.classes.index(self.event)
+
+    @property
+    def scored(self) -> tuple[int, ...]:
+        """The codes that have a column of points."""
+        return tuple(range(len(self.classes))) if self.event is None else (1,)
+
+    def encode(self, y: Any) -> IntArray:
+        """1 for the event and 0 otherwise; or, for a multiclass card, each label's position in `classes`."""
+        codes, labels = _distinct_labels(y)
+        if self.against_rest:
+            return np.array([cell_key(label) == cell_key(self.event) for label in labels], np.uint8)[codes]
+        positions = np.array([self.classes.index(_match(label, self.classes)) for label in labels], np.uint8)
+        return (positions if self.event is None else (positions == self.event_position).view(np.uint8))[codes]
+
+
+def find_outcome(y: Any, positive: Label | None = None) -> Outcome:
+    labels = _distinct_labels(y)[1]
+    if any(isinstance(label, float) and not label.is_integer() for label in labels):
+        raise DataError("The outcome is continuous (Unknown label type). A card predicts classes: cut it first.")
+    if len({isinstance(label, str) for label in labels}) > 1:
+        raise DataError(f"The outcome mixes text and numbers (Unknown label type): {listed(map(repr, labels), 5)}.")
+    classes = tuple(sorted(labels))
+    if len(classes) < 2:
+        raise DataError(f"The outcome has only one class ({listed(classes)}). A card needs cases of two or more.")
+    name = str(getattr(y, "name", None) or "outcome")
+    if positive is not None:
+        event = _match(positive, classes, SettingError)
+        return Outcome(name, classes, event) if len(classes) == 2 else Outcome(name, (False, True), event, True)
+    if len(classes) > max(20, len(y) / 2) and not isinstance(classes[0], str):
+        raise DataError(f"The outcome looks continuous: {len(classes)} different numbers. Cut it into classes first.")
+    limits.require_within(len(classes), limits.CLASSES, "Classes", "If the outcome is continuous, cut it first.")
+    return Outcome(name, classes, classes[1] if len(classes) == 2 else None)
+
+
+def _match(label: Any, classes: tuple[Label, ...], error: type[Exception] = DataError) -> Label:
+    for known in [known for known in classes if known == label] + [
+        k for k in classes if cell_key(k) == cell_key(label)
+    ]:
+        return known
+    raise error(no_such("outcome label", label, classes))
+
+
+def _distinct_labels(y: Any) -> tuple[IntArray, list[Label]]:
+    codes, found = pd.factorize(y if isinstance(y, pd.Series) else np.asarray(y))
+    labels = [label.item() if isinstance(label, np.generic) else label for label in found.tolist()]
+    unusable = [i for i, label in enumerate(labels) if cell_key(label) in ("", "inf", "-inf")]
+    if unusable or codes.min(initial=0) < 0:
+        rows = np.flatnonzero(np.isin(codes, [-1, *unusable]))
+        first = y.index[rows[0]] if isinstance(y, pd.Series) else rows[0]
+        raise DataError(
+            f"The outcome is missing (blank, NaN or infinity) in {len(rows):,} row(s), first in row {first}. "
+            "Remove those rows, or fill them in."
+        )
+    if not all(isinstance(label, Label) for label in labels):
+        kind = type(next(label for label in labels if not isinstance(label, Label))).__name__.capitalize()
+        raise DataError(
+            f"{kind} data not supported as an outcome. Its labels must be text, whole numbers or true/false."
+        )
+    return codes, labels

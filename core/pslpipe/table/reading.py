@@ -1,0 +1,71 @@
+"""The one way in for files: it picks a reader plugin, and hands it what is known beforehand."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+import attrs
+import pandas as pd
+
+from pslpipe.errors import DataError
+from pslpipe.plugin.contracts import Reader
+from pslpipe.plugin.registry import registry
+
+FALLBACK_READER = "csv"
+
+
+@attrs.frozen
+class ReadOptions:
+    """The user's answers to what a file leaves open, and what the caller knows of its columns.
+
+    Rows and columns are numbered from 1, as in the file. The header names some of the `expected` columns. Those in
+    `text` stay as they are written. If `numbers` is given, only those columns are read as numbers.
+    """
+
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    skip_rows: Collection[int] = ()
+    keep_last_row: bool = False
+    rename: Mapping[int, str] = attrs.field(factory=dict)
+    missing: Collection[str] = ()
+    expected: Collection[str] = ()
+    text: Collection[str] = ()
+    numbers: Collection[str] | None = None
+    chunk_rows: int | None = None
+
+
+def read_chunks(source: str | os.PathLike[str], options: ReadOptions) -> Iterator[pd.DataFrame]:
+    """The file, or standard input for `-`, as frames. There is at least one, though it may have no rows."""
+    if str(source) != "-" and Path(source).is_file():
+        yield from _reader_for(Path(source))(Path(source), options)
+        return
+    if str(source) != "-" and (Path(source).is_dir() or not Path(source).exists()):
+        raise DataError(f"There is no file {source}.")
+    # Readers look at a file more than once, which a pipe does not allow.
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "input")
+        with sys.stdin.buffer if str(source) == "-" else Path(source).open("rb") as pipe, copy.open("wb") as stream:
+            shutil.copyfileobj(pipe, stream)
+        yield from read_chunks(copy, options)
+
+
+def read_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> pd.DataFrame:
+    """A whole file, read as the command line reads it. The index is each row's number in the file."""
+    return pd.concat(read_chunks(source, options or ReadOptions()))
+
+
+def _reader_for(path: Path) -> Reader:
+    family = registry().family("readers")
+    readers: list[Reader] = [family.create(name) for name in family.usable()]
+    with path.open("rb") as stream:
+        head = stream.read(16)
+    by_name = [reader for reader in readers if path.name.lower().endswith(reader.suffixes)]
+    by_content = [reader for reader in readers if head.startswith(getattr(reader, "signatures", ()))]
+    ranked = [reader for reader in by_name if reader in by_content] + by_content + by_name
+    return ranked[0] if ranked else family.create(FALLBACK_READER)

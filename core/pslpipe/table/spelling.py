@@ -1,0 +1,25 @@
+"""When two differently written cells mean the same."""
+
+import numpy as np
+
+PADDING = " \t\r\n\u00a0"
+YES = ("yes", "y", "true", "t", "1", "1.0")
+NO = ("no", "n", "false", "f", "0", "0.0")
+YES_NO = dict.fromkeys(NO, 0.0) | dict.fromkeys(YES, 1.0)
+# "None" and "nil" are left out on purpose: they are answers, as in "symptoms: None".
+MISSING_SPELLINGS = frozenset(
+    {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "missing"}
+)
+MISSING_SPELLINGS |= {"?", ".", "-", "--", "–", "—"}
+
+
+def as_text(cell: object) -> str:
+    """A cell as a category's name. A whole float loses its `.0`, which it gets only from a gap in its column."""
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).strip(PADDING)
+
+
+def cell_key(cell: object) -> str:
+    """What is compared when categories, labels or headers are matched: the text, without case or padding."""
+    return as_text(cell).lower()
