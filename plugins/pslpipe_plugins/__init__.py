@@ -1,0 +1,1 @@
+"""The built-in plugins: one folder a family, one file a component. They use only the public `pslpipe` module."""

@@ -1,0 +1,13 @@
+import attrs
+
+from pslpipe import CountTables, FloatArray
+
+
+@attrs.frozen
+class LogLoss:
+    """Negative log-likelihood for each row, in nats."""
+
+    follows_likelihood = True
+
+    def __call__(self, tables: CountTables, risk: FloatArray) -> FloatArray:
+        return tables.nats(risk) / tables.weight

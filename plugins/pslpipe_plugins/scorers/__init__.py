@@ -1,0 +1,12 @@
+"""Scorers: figures for reports, each of which also works as a stage loss."""
+
+from pslpipe import Component, hookimpl
+
+
+@hookimpl
+def pslpipe_scorers() -> list[Component]:
+    return [
+        Component("auc", "Area under the ROC curve", f"{__name__}.auc:Auc"),
+        Component("brier", "Mean squared error of the risks", f"{__name__}.errors:brier"),
+        Component("log-loss", "Negative log-likelihood for each row, in nats", f"{__name__}.errors:log_loss"),
+    ]

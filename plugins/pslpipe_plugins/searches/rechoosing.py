@@ -1,0 +1,20 @@
+"""Choosing a rule again, now that the others are known."""
+
+from collections.abc import Iterable, Sequence
+
+from pslpipe import CodedRule, Problem
+
+# A new rule must win by so many nats, or the search would chase noise from one cut to the next.
+MARGIN = 1.0
+
+
+def rechosen(
+    problem: Problem, rules: Sequence[CodedRule], places: Iterable[int], shortlist: int | None
+) -> list[CodedRule]:
+    """The rules, with each of the places in turn given to the best rule for it."""
+    rules = list(rules)
+    for place in places:
+        choice = problem.replace(rules, place, shortlist=shortlist)
+        if choice and choice.gain > problem.gain_of(rules, place) + MARGIN * problem.judge.loss_per_nat + 1e-10:
+            rules[place] = choice.rule
+    return rules

@@ -1,0 +1,46 @@
+"""New points for fixed conditions: a logistic regression on the rules, rounded at several scales."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pslpipe import CodedRule, CountTables, FloatArray, IntArray, Patterns, Problem, fit_logistic, points_array
+
+RIDGE = 8.0
+# The strongest rule gets this much of the largest score before rounding; beyond 1 it is capped, and the rest spread out.
+SCALES = np.linspace(0.92, 1.4, 7)[:, None]
+# A regression costs patterns × rules², which for dozens of rules on many rows would outgrow the search itself.
+MOST_WORK = 4_000_000
+
+
+def rescored(problem: Problem, rules: Sequence[CodedRule]) -> list[CodedRule]:
+    """The same conditions with the points that have the lowest stage loss: a rounding's, or the present ones."""
+    if len(rules) < 2 or min(2.0 ** len(rules), problem.judge.weight) * len(rules) ** 2 > MOST_WORK:
+        return list(rules)
+    patterns, present = problem.patterns(rules), points_array(rules, problem.width)
+    scores = np.array(sorted(problem.constraints.scores))
+    least, most = min(scores[0], 0), max(scores[-1], 0)
+    is_free = np.array([len(problem.constraints.slot_of(rule, ()).scores) > 1 for rule in rules])
+    best = []
+    for k, own in enumerate(present):
+        # The answers' points for each point of the rule. Signs stay as they are, so that directions hold.
+        units = own / np.maximum(np.abs(own[:, 1:2]), 1)
+        points = np.where(is_free & (own[:, 1] != 0), _roundings(patterns, k, units, scores), own[:, 1])
+        schemes = np.rint(np.abs(points)[:, :, None] * units).astype(np.int64)
+        schemes[:, :, 2] = schemes[:, :, 2].clip(least, most)
+        loss, nats = problem.judge(patterns.tables(np.vstack([own[None], schemes]), k))
+        choice = np.lexsort(problem.judge.sort_keys(-loss, nats, -np.arange(len(loss))))[0]
+        best.append(points[choice - 1] if choice else own[:, 1])
+    return [
+        rule.with_points(points, least, most) for rule, points in zip(rules, np.transpose(best).tolist(), strict=True)
+    ]
+
+
+def _roundings(patterns: Patterns, k: int, units: FloatArray, scores: IntArray) -> IntArray:
+    """The nearest scores of the right sign, at `[scale, rule]`."""
+    features = units[np.arange(len(units)), patterns.answers.T]
+    table = CountTables(np.arange(len(features)), patterns.events[k : k + 1], patterns.non_events[k : k + 1])
+    effects = fit_logistic(table, features[None], ridge=RIDGE).slopes[0]
+    wanted = SCALES * np.abs(scores).max() * effects / max(effects.max(), 1e-12)
+    distance = np.where(scores * units[:, 1:2] > 0, np.abs(wanted[:, :, None] - np.abs(scores)), np.inf)
+    return np.asarray(scores[distance.argmin(axis=2)])

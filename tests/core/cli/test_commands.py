@@ -1,0 +1,78 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pslpipe import load
+from tables import clinic, fit, risk
+
+
+@pytest.fixture
+def data(tmp_path):
+    X, y = clinic(gaps=0.1)
+    X.assign(outcome=y).to_csv(tmp_path / "data.csv", index=False)
+    return X, y
+
+
+def test_run_without_a_table_says_which_it_uses(cli):
+    result = cli("run", "--search", "lookahead", "--calibrator", "beta")
+    assert "breast-cancer" in result.stderr
+    assert "Risk of diagnosis = malignant      569 rows, 212 events" in result.stdout
+    assert "Cross-validated" in result.stdout
+
+
+def test_run_show_and_predict_agree_with_python(cli, data):
+    X, y = data
+    printed = cli("run", "data.csv", "--target", "outcome", "--out", "card.json").stdout
+    card = load("card.json")
+    assert card == fit(X, y).card_
+    assert cli("show", "card.json").stdout in printed
+    scored = pd.read_csv(io.StringIO(cli("predict", "card.json", "data.csv", "--stage", 2, "--keep", "age").stdout))
+    assert list(scored) == ["age", "probability", "lower", "upper", "prediction", "points", "stage", "unknown"]
+    assert np.allclose(
+        scored[["probability", "lower", "upper"]], np.c_[risk(card, X, stage=2), card.predict_interval(X, stage=2)]
+    )
+    assert scored["unknown"].notna().equals(X.marker.isna())
+
+
+def test_the_figures_are_not_training_figures(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    pd.DataFrame(rng.normal(size=(300, 40))).add_prefix("x").assign(y=np.arange(300) % 2).to_csv(
+        tmp_path / "n.csv", index=False
+    )
+    result = json.loads(cli("run", "n.csv", "--target", "y", "--json").stdout)
+    last = result["cross_validation"]["stages"][-2]
+    assert result["card"]["stage_losses"][-1] < 0.65 < np.log(2) <= last["log-loss"]
+    assert last["auc"] < 0.6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run data.csv", "--target"),
+        ("run absent.csv --target outcome", "no file absent.csv"),
+        ("run data.csv --target outcom", "Did you mean 'outcome'"),
+        ("run data.csv --target marker", "missing"),
+        ("run data.csv --target noise", "continuous"),
+        ("run --search lookahed", "lookahead"),
+        ("run --out absent/card.json", "Cannot write"),
+        ("run data.csv --target outcome --out data.csv", "would overwrite"),
+        ("predict data.csv data.csv", "not a card"),
+        ("prodict", "predict"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(cli, data, arguments, message):
+    result = cli(*arguments.split(), exits=2)
+    assert message in result.stderr
+    assert result.stderr.count("Error") == 1
+    assert not result.stdout
+
+
+@pytest.mark.parametrize("arguments", ["--help", "plugins", "run --help"])
+def test_help_and_the_listing_import_nothing_heavy(program, arguments):
+    done = program(*arguments.split(), PYTHONPROFILEIMPORTTIME=1)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numba", "sklearn", "pandas"}

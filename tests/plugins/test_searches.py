@@ -1,0 +1,77 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy.stats import entropy
+from sklearn.isotonic import isotonic_regression
+
+from pslpipe_plugins.searches.greedy import Greedy
+from pslpipe_plugins.searches.lookahead import Lookahead
+from tables import PAPER, clinic, fit, printed
+
+SCORES = (-2, -1, 1, 2)
+
+
+def small_table(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 3, (90, 4))
+    return X, (X @ [0.9, -0.8, 0.6, 0.4] + rng.logistic(size=90) > 1).astype(int)
+
+
+def expected_entropy(totals, y):
+    _, position, rows = np.unique(totals, return_inverse=True, return_counts=True)
+    risk = isotonic_regression(np.bincount(position, y) / rows, sample_weight=rows)
+    return np.average(entropy([risk, 1 - risk], base=2), weights=rows)
+
+
+def best_runs(X, y, totals, columns, depth, cascade):
+    """The lowest cascade loss of a run of rules, for each first column and the totals that its rule gives."""
+    rules = {c: [score * (X[:, c] > cut) for cut in (0, 1) for score in SCORES] for c in columns}
+    best = {}
+    for order in itertools.permutations(columns, min(depth, len(columns))):
+        for run in itertools.product(*(rules[c] for c in order)):
+            loss = cascade([expected_entropy(totals + step, y) for step in np.cumsum(run, axis=0)])
+            first = order[0], tuple(run[0])
+            best[first] = min(loss, best.get(first, np.inf))
+    return best
+
+
+@pytest.mark.parametrize(
+    ("seed", "depth", "n_columns", "cascade"), [(0, 1, 4, "sum"), (1, 2, 4, "sum"), (2, 2, 4, "last"), (3, 3, 3, "sum")]
+)
+def test_each_committed_rule_is_one_that_brute_force_would_commit(seed, depth, n_columns, cascade):
+    X, y = small_table(seed)
+    X = X[:, :n_columns]
+    search = Lookahead(depth=depth, exhaustive=True) if depth > 1 else "greedy"
+    psl = fit(X, y, score_set=SCORES, max_stages=n_columns, cascade_loss=cascade, **PAPER | {"search": search})
+    columns = list(range(n_columns))
+    for stage in range(n_columns):
+        before, after = psl.total_points(X, stage), psl.total_points(X, stage + 1)
+        best = best_runs(X, y, before, columns, depth, sum if cascade == "sum" else lambda losses: losses[-1])
+        column = int(psl.rules_[stage].column[1:])
+        assert best[column, tuple(after - before)] == pytest.approx(min(best.values()), abs=1e-9)
+        assert psl.stage_losses_[stage + 1] == pytest.approx(expected_entropy(after, y))
+        columns.remove(column)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_beam_is_nearly_as_good_as_trying_everything(seed):
+    X, y = small_table(seed)
+    beam, everything = (
+        fit(X, y, score_set=SCORES, max_stages=2, **PAPER | {"search": Lookahead(exhaustive=exhaustive)})
+        for exhaustive in (False, True)
+    )
+    assert beam.stage_losses_.sum() == pytest.approx(everything.stage_losses_.sum(), abs=0.005)
+
+
+def test_looking_one_ahead_is_greedy():
+    X, y = clinic()
+    assert printed(fit(X, y, search=Lookahead(depth=1, shortlist=None))) == printed(
+        fit(X, y, search=Greedy(shortlist=None))
+    )
+
+
+def test_screening_keeps_the_rules_that_matter():
+    X, y = clinic(gaps=0.1)
+    screened, exact = (fit(X, y, search=search, max_stages=3) for search in (Greedy(), Greedy(shortlist=None)))
+    assert printed(screened) == printed(exact)
