@@ -14,7 +14,7 @@ from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.model import Card
 from pslpipe.card.text import Names
 from pslpipe.fitting import fit_card
-from pslpipe.plugin.parameters import ComponentParameters
+from pslpipe.plugin.parameters import ComponentParameters, remember_inputs
 from pslpipe.table.outcome import Label
 
 DEFAULT_SCORES = (-5, -4, -3, -2, -1, 1, 2, 3, 4, 5)
@@ -105,10 +105,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         card, bins = fit_card(self, X, y, sample_weight)
         self.card_, self.columns_, self.left_out_ = card, bins.columns, bins.left_out
         self.rules_, self.best_stage_, self.stage_losses_ = card.rules_, card.best_stage_, card.stage_losses_
-        self.classes_, self.n_features_in_ = card.classes_, len(card.inputs)
-        self.__dict__.pop("feature_names_in_", None)
-        if card.named_inputs:
-            self.feature_names_in_ = np.array(card.inputs, dtype=object)
+        self.classes_ = card.classes_
+        remember_inputs(self, card.inputs, card.named_inputs)
         return self
 
     @property

@@ -47,7 +47,7 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
         max_rules_per_column=settings.max_rules_per_column,
         prefix=prefix,
         prefix_ordered=settings.prefix_ordered,
-        directions=settings.directions,
+        directions=as_mapping("directions", settings.directions),
         stop_loss=settings.stop_loss,
     )
     problem = Problem(data, constraints, binarizer, calibrator, loss, cascade)
@@ -65,6 +65,12 @@ def as_list(setting: Any) -> list[Any]:
     if setting is None:
         return []
     return list(setting) if isinstance(setting, Iterable) and not isinstance(setting, str | Mapping) else [setting]
+
+
+def as_mapping(name: str, setting: Any) -> dict[Any, Any]:
+    if setting is not None and not isinstance(setting, Mapping | pd.Series):
+        raise SettingError(f"{name} must be a mapping from column to value, not {setting!r}.")
+    return {} if setting is None else dict(setting)
 
 
 def as_labels(y: Any) -> Any:

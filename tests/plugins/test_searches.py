@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import entropy
 from sklearn.isotonic import isotonic_regression
 
+from pslpipe import CodedRows, registry
 from pslpipe_plugins.searches.greedy import Greedy
 from pslpipe_plugins.searches.lookahead import Lookahead
 from tables import PAPER, clinic, fit, printed
@@ -75,3 +76,52 @@ def test_screening_keeps_the_rules_that_matter():
     X, y = clinic(gaps=0.1)
     screened, exact = (fit(X, y, search=search, max_stages=3) for search in (Greedy(), Greedy(shortlist=None)))
     assert printed(screened) == printed(exact)
+
+
+@pytest.mark.parametrize("search", registry().family("searches").usable())
+def test_no_set_of_rules_is_counted_twice(search, monkeypatch):
+    counted, counts = [], CodedRows.counts
+
+    def spy(self, rules, columns):
+        counted.extend((frozenset(rule[:4] for rule in rules), column) for column in columns.tolist())
+        return counts(self, rules, columns)
+
+    monkeypatch.setattr(CodedRows, "counts", spy)
+    fit(*clinic(gaps=0.1), search=search, max_stages=5)
+    assert len(set(counted)) == len(counted) > 5
+
+
+def test_global_ordering_follows_each_columns_own_loss():
+    X, y = small_table(0)
+    alone = [min(best_runs(X, y, 0, [column], 1, sum).values()) for column in range(4)]
+    psl = fit(X, y, score_set=SCORES, **PAPER | {"search": "global-ordering"})
+    assert [rule.column for rule in psl.rules_] == [f"x{column}" for column in np.argsort(alone)]
+
+
+@pytest.mark.parametrize("search", ["refine", "stepwise"])
+def test_a_proxy_that_greedy_falls_for_is_replaced(search):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 2, (2, 4000))
+    X = np.column_stack([a, b, a])
+    y = 2.5 * (a + b) - 3 + rng.logistic(size=4000) > 0
+    X[:, 2] = np.where(a == b, a, y ^ (rng.random(4000) < 0.42))
+    assert fit(X, y, search="greedy", max_stages=2).rules_[0].column == "x2"
+    assert {rule.column for rule in fit(X, y, search=search, max_stages=2).rules_} == {"x0", "x1"}
+
+
+def test_stepwise_points_follow_the_true_effects():
+    rng = np.random.default_rng(0)
+    X = rng.random((30_000, 3)) < [0.5, 0.03, 0.5]
+    y = X @ [1.2, 3.0, -0.6] - 1 + rng.logistic(size=len(X)) > 0
+    assert {rule.column: rule.points for rule in fit(X, y).rules_} == {"x0": 2, "x1": 5, "x2": -1}
+
+
+def test_refine_ends_in_the_best_order():
+    X, y = small_table(1)
+    psl = fit(X, y, score_set=SCORES, **PAPER | {"search": "refine"})
+    steps = np.diff([psl.total_points(X, stage) for stage in range(5)], axis=0)
+    best = min(
+        sum(expected_entropy(totals, y) for totals in np.cumsum(order, axis=0))
+        for order in itertools.permutations(steps)
+    )
+    assert psl.stage_losses_[1:].sum() == pytest.approx(best)

@@ -18,6 +18,8 @@ from pslpipe.plugin.contracts import Binarizer
 from pslpipe.plugin.options import name_of
 
 BATCH_CELLS = 2**19
+# As a number of choices or conditions: the best one of each column.
+EACH_COLUMN = -1
 
 
 class Choice(NamedTuple):
@@ -84,9 +86,8 @@ class Chooser:
         if self._slot.required >= 0 and np.isfinite(promise[:-1]).any():
             promise[-1] = -np.inf  # whoever requires a column means its value, not whether it has one
         # A fine cut stands only if it beats its column's whole grid in spite of its higher charge.
-        promise[
-            span.fine & (promise < np.repeat(np.maximum.reduceat(promise, span.starts[:-1]), np.diff(span.starts)))
-        ] = -np.inf
+        grid_best = np.maximum.reduceat(np.where(span.fine, -np.inf, promise), span.starts[:-1])
+        promise[span.fine & (promise < grid_best[span.columns.searchsorted(span.column)])] = -np.inf
         positions: IntArray = np.flatnonzero(promise > -np.inf)
         if not getattr(binarizer, "every_cut", False):
             positions = self._binarized(binarizer, positions)
@@ -94,7 +95,12 @@ class Chooser:
             return positions
         promise = promise[positions]
         promise = np.minimum(promise, promise / self._prices[span.column[positions]])
-        return np.sort(positions[np.argsort(-np.round(promise, 8), kind="stable")[:shortlist]])
+        ranked = np.argsort(-np.round(promise, 8), kind="stable")
+        return np.sort(
+            positions[
+                varied(ranked, span.column[positions], shortlist) if shortlist == EACH_COLUMN else ranked[:shortlist]
+            ]
+        )
 
     def _binarized(self, binarizer: Binarizer, positions: IntArray) -> IntArray:
         is_gap = np.isin(positions, self._span.starts[1:] - 1)
@@ -210,6 +216,9 @@ def varied(ranked: IntArray, column: IntArray, keep: int | None) -> IntArray:
     """The first `keep` of a ranking, where half the places go to the best of different columns."""
     if keep is None or keep == 1 or len(ranked) <= keep:
         return ranked[:keep]
-    leaders = np.sort(np.unique(column[ranked], return_index=True)[1])[: (keep + 1) // 2]
+    leaders = np.sort(np.unique(column[ranked], return_index=True)[1])
+    if keep == EACH_COLUMN:
+        return ranked[leaders]
+    leaders = leaders[: (keep + 1) // 2]
     others = np.setdiff1d(np.arange(keep), leaders)[: keep - len(leaders)]
     return ranked[np.union1d(leaders, others)]

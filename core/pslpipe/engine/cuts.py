@@ -1,37 +1,50 @@
 """Where a numeric column may be cut."""
 
-import functools
+from collections.abc import Sequence
 
 import numpy as np
 
-from pslpipe.arrays import BoolArray, FloatArray
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.engine.compiling import kernel
 
-MOST_FINE_CUTS = 254  # with the bin above them and the one for gaps, the codes fit a byte
+MOST_CUTS = 254  # with the bin above them and the one for gaps, the codes fit a byte
 
 
-@functools.lru_cache(maxsize=16)
-def quantiles(n_rows: int, max_bins: int | str) -> tuple[FloatArray, FloatArray]:
-    """The quantiles of the grid, and of the finer cuts between and beyond them.
+class CutFinder:
+    """Finds cuts on columns of the same rows. `class_rows` lists the rows of each class that has points.
 
-    Fine cuts overfit small tables, so the automatic grid grows with the rows. The fine ones crowd toward the ends,
-    where a rare finding shows.
+    Fine cuts overfit small tables, so the automatic grid of quantiles grows with `weight`, the size of the whole table.
+    Beside the grid stand finer cuts, which crowd toward the ends, where a rare finding shows, and each class's best
+    single cut, so that a sharp edge is met exactly. A number as `max_bins` gives a plain grid, and None every cut.
     """
-    if not isinstance(max_bins, str):
-        return np.arange(1, max_bins) / max_bins, np.empty(0)
-    n_grid = int(np.clip(0.3 * np.sqrt(n_rows), 6, 48))
-    n_fine = min(4 * n_grid, MOST_FINE_CUTS - n_grid)
-    return np.arange(1, n_grid) / n_grid, (1 - np.cos(np.pi * np.arange(1, n_fine) / n_fine)) / 2
 
+    def __init__(self, max_bins: int | str | None, weight: float, n_rows: int, class_rows: Sequence[IntArray]) -> None:
+        automatic = isinstance(max_bins, str)
+        n_grid = int(np.clip(0.3 * np.sqrt(weight), 6, 48)) if automatic else int(max_bins or n_rows + 2)
+        n_fine = min(4 * n_grid, MOST_CUTS - n_grid - len(class_rows)) * automatic
+        self._grid = np.arange(1, n_grid) / n_grid
+        self._fine = (1 - np.cos(np.pi * np.arange(1, n_fine) / max(n_fine, 1))) / 2
+        self._class_rows = class_rows if automatic else []
+        self._class_ends = np.cumsum([0, *map(len, self._class_rows)])
+        counts = np.arange((n_rows + 3) * automatic, dtype=np.float64)
+        self._n_log_n = counts * np.log(np.maximum(counts, 1))
 
-def find_cuts(values: FloatArray, n_rows: int, max_bins: int | str | None) -> tuple[FloatArray, BoolArray]:
-    """The rising cuts for these values, and which are on the grid. `max_bins=None` cuts between all neighbours."""
-    grid, fine = quantiles(n_rows, len(values) + 1 if max_bins is None else max_bins)
-    return _cuts(np.sort(values).astype(float, copy=False), grid, fine)
+    def __call__(self, values: FloatArray) -> tuple[FloatArray, BoolArray]:
+        """The rising cuts, and which of them are on the grid."""
+        ordered = np.sort(values).astype(float, copy=False)
+        by_class = np.concatenate([ordered[:0], *(np.sort(values[rows]) for rows in self._class_rows)])
+        return _cuts(ordered, self._grid, self._fine, by_class, self._class_ends, self._n_log_n)
 
 
 @kernel
-def _cuts(ordered: FloatArray, grid: FloatArray, fine: FloatArray) -> tuple[FloatArray, BoolArray]:
+def _cuts(
+    ordered: FloatArray,
+    grid: FloatArray,
+    fine: FloatArray,
+    by_class: FloatArray,
+    class_ends: IntArray,
+    n_log_n: FloatArray,
+) -> tuple[FloatArray, BoolArray]:
     first, end = 0, len(ordered)
     while end > 0 and not ordered[end - 1] < np.inf:
         end -= 1
@@ -56,12 +69,34 @@ def _cuts(ordered: FloatArray, grid: FloatArray, fine: FloatArray) -> tuple[Floa
                 nearest += 1
             level[nearest] = rank
 
+    for k in range(len(class_ends) - 1 if n_steps else 0):
+        best = _best_step(ordered[:end], steps[:n_steps], by_class[class_ends[k] : class_ends[k + 1]], n_log_n)
+        level[best] = max(level[best], 1)
+
     cuts, on_grid, n_cuts = np.empty(n_steps), np.empty(n_steps, np.bool_), 0
     for j in range(n_steps):
         if level[j]:
             cuts[n_cuts], on_grid[n_cuts] = shortest_decimal(ordered[steps[j] - 1], ordered[steps[j]]), level[j] == 2
             n_cuts += 1
     return cuts[:n_cuts], on_grid[:n_cuts]
+
+
+@kernel
+def _best_step(ordered: FloatArray, steps: IntArray, members: FloatArray, n_log_n: FloatArray) -> int:
+    """The step that best parts one class's sorted values from the others, by likelihood."""
+    n_members = len(members)
+    while n_members > 0 and not members[n_members - 1] < np.inf:
+        n_members -= 1
+    best, best_likelihood, members_below = 0, -np.inf, 0
+    for j in range(len(steps)):
+        while members_below < n_members and members[members_below] < ordered[steps[j]]:
+            members_below += 1
+        likelihood = 0.0
+        for rows, own in ((steps[j], members_below), (len(ordered) - steps[j], n_members - members_below)):
+            likelihood += n_log_n[own] + n_log_n[rows - own] - n_log_n[rows]
+        if likelihood > best_likelihood + 1e-9:
+            best, best_likelihood = j, likelihood
+    return best
 
 
 @kernel

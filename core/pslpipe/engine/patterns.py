@@ -1,5 +1,6 @@
 """Rows merged by their answers to a few rules: enough to try other points and other orders without the rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import attrs
@@ -21,6 +22,10 @@ class Patterns:
     def __add__(self, other: Self) -> Self:
         parts = zip(attrs.astuple(self, recurse=False), attrs.astuple(other, recurse=False), strict=True)
         return type(self)(*(np.hstack(pair) for pair in parts))
+
+    def of_rules(self, rules: Sequence[int]) -> Self:
+        """With the answers to only these rules, in this order."""
+        return type(self)(self.answers[list(rules)], self.events, self.non_events)
 
     def tables(self, points: IntArray, k: int = 0) -> CountTables:
         """The count table of each scheme in `points[scheme, rule, answer]`, for column `k` of the points."""

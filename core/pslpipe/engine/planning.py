@@ -9,7 +9,7 @@ import numpy as np
 from pslpipe import limits
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.engine.binning import Bins
-from pslpipe.engine.cuts import find_cuts
+from pslpipe.engine.cuts import CutFinder
 from pslpipe.errors import DataError, listed
 from pslpipe.table.columns import Column, Kind
 from pslpipe.table.frames import Table, take_rows
@@ -43,6 +43,7 @@ class Planner:
     max_bins: int | str | None = "auto"
     kinds: Mapping[Name, Kind] = attrs.field(factory=dict)
     missing_values: Collection[Any] | Mapping[Name, Collection[Any]] = ()
+    only: Collection[str] | None = None  # the columns to read, if not all
     fixed_cuts: Sequence[tuple[Name, float]] = ()
     survey_weights: bool = False
     random_state: int = 0
@@ -62,6 +63,8 @@ class Planner:
         markers = self._markers(table)
         columns, values = {}, {}
         for position, (name, cells) in enumerate(zip(table.names, table.all_cells(), strict=True)):
+            if self.only is not None and name not in self.only:
+                continue
             columns[name], values[name] = infer_column(
                 name, cells, table.row_name, kind=kinds.get(position), missing=markers.get(position, ())
             )
@@ -71,7 +74,11 @@ class Planner:
         table = cohort.table
         size = table.n_rows if cohort.weights is None else round(float(cohort.weights.sum()))
         sample = self._sample(cohort, size)
-        found = {name: self._cuts(column, cohort.values[name], sample, size) for name, column in cohort.columns.items()}
+        labels = cohort.labels if sample is None else cohort.labels[sample]
+        finder = CutFinder(
+            self.max_bins, size, len(labels), [np.flatnonzero(labels == k) for k in cohort.outcome.scored]
+        )
+        found = {name: _cuts(column, cohort.values[name], sample, finder) for name, column in cohort.columns.items()}
         for reference, cut in self.fixed_cuts:
             name = table.names[table.find(reference)]
             if name in found and cohort.columns[name].kind == "number":
@@ -108,22 +115,22 @@ class Planner:
             places = ((places + jitter) * (size / SAMPLE_ROWS)).astype(np.int64)
         return places if repeats is None else np.searchsorted(np.cumsum(repeats), places, side="right")
 
-    def _cuts(
-        self, column: Column, values: FloatArray, sample: IntArray | None, size: int
-    ) -> tuple[FloatArray, BoolArray]:
-        if column.kind != "number":
-            limits.require_within(
-                len(column.categories), limits.BINS, f"Categories in {column.name!r}", "Group them, or leave it out."
-            )
-            cuts = np.arange(max(len(column.categories) - 1, 0)) + 0.5
-            return cuts, np.ones(len(cuts), bool)
-        cuts, on_grid = find_cuts(values if sample is None else values[sample], size, self.max_bins)
-        if sample is not None and size > SAMPLE_ROWS and len(cuts) < 8:
-            # A column that is nearly constant may hold a finding too rare for the sample.
-            ends = [np.fmin.reduce(values), np.fmax.reduce(values)]
-            cuts, on_grid = find_cuts(np.append(values[sample], ends), size, self.max_bins)
-        limits.require_within(len(cuts) + 1, limits.BINS, f"Bins in {column.name!r}", "Lower max_bins.")
-        return cuts, on_grid
+
+def _cuts(
+    column: Column, values: FloatArray, sample: IntArray | None, finder: CutFinder
+) -> tuple[FloatArray, BoolArray]:
+    if column.kind != "number":
+        limits.require_within(
+            len(column.categories), limits.BINS, f"Categories in {column.name!r}", "Group them, or leave it out."
+        )
+        cuts: FloatArray = np.arange(max(len(column.categories) - 1, 0)) + 0.5
+        return cuts, np.ones(len(cuts), bool)
+    cuts, on_grid = finder(values if sample is None else values[sample])
+    if sample is not None and len(sample) == SAMPLE_ROWS and len(cuts) < 8:
+        # A column that is nearly constant may hold a finding too rare for the sample.
+        cuts, on_grid = finder(np.append(values[sample], [np.fmin.reduce(values), np.fmax.reduce(values)]))
+    limits.require_within(len(cuts) + 1, limits.BINS, f"Bins in {column.name!r}", "Lower max_bins.")
+    return cuts, on_grid
 
 
 def _is_constant(values: FloatArray) -> bool:

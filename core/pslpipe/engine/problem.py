@@ -8,7 +8,7 @@ import numpy as np
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.engine.candidates import Candidates
 from pslpipe.engine.chance import default_stage, stage_charges
-from pslpipe.engine.choosing import Choice, Chooser, varied
+from pslpipe.engine.choosing import EACH_COLUMN, Choice, Chooser, varied
 from pslpipe.engine.constraints import Constraints, Slot
 from pslpipe.engine.judging import TIE, Judge
 from pslpipe.engine.ordering import best_order
@@ -55,12 +55,9 @@ class Problem:
         With `shortlist`, only so many conditions are judged exactly, if the loss follows the likelihood. `columns`
         narrows the search once the user's prefix is used up.
         """
-        slots = self.constraints.slots(rules)
+        slots = self._open_slots(rules)
         if not slots or slots[0].required >= 0:
             return self._best(rules, slots, keep, shortlist)
-        stop = self.constraints.stop_loss
-        if stop is not None and self.loss(rules) <= stop:
-            return []
         if columns is not None:
             slots = [Slot(np.intersect1d(slots[0].columns, columns), slots[0].scores)]
         choices = self._best(rules, slots, keep, shortlist)
@@ -70,6 +67,10 @@ class Problem:
         return [
             choice for choice in choices if choice.loss < loss - TIE or choice.nats < nats - TIE * self.judge.weight
         ]
+
+    def rank_columns(self, rules: Rules, *, screened: bool = False) -> list[Choice]:
+        """The best rule to come next from each column, best first. If `screened`, only one condition of each is judged."""
+        return self._best(rules, self._open_slots(rules), EACH_COLUMN, EACH_COLUMN if screened else None)
 
     def replace(self, rules: Rules, index: int, *, shortlist: int | None = None) -> Choice | None:
         """The best rule for one place, given all the others."""
@@ -101,8 +102,7 @@ class Problem:
         if not set(conditions) <= set(self._patterns[0]):
             self._patterns = conditions, self._data.patterns(rules)
         known, patterns = self._patterns
-        answers = patterns.answers[[known.index(condition) for condition in conditions]]
-        return Patterns(answers, patterns.events, patterns.non_events)
+        return patterns.of_rules([known.index(condition) for condition in conditions])
 
     def stage_tables(self, rules: Rules) -> list[CountTables]:
         """For each column of points, the tables of stage 0 and each later one."""
@@ -135,6 +135,11 @@ class Problem:
 
         points = points_array(rules, self.width)
         return [rules[i] for i in best_order(self.patterns(rules), points, self.judge, self.cascade, beam, next_rules)]
+
+    def _open_slots(self, rules: Rules) -> list[Slot]:
+        stop = self.constraints.stop_loss
+        good_enough = stop is not None and not self.constraints.pending(rules) and self.loss(rules) <= stop
+        return [] if good_enough else self.constraints.slots(rules)
 
     def _prices(self, rules: Rules) -> FloatArray:
         return np.ones(len(self.bins.columns))

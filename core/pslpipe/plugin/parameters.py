@@ -1,11 +1,22 @@
-"""Components' options as nested scikit-learn parameters."""
+"""What our scikit-learn estimators share: components' options as nested parameters, and their inputs."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from pslpipe.engine.objectives import loss_component
 from pslpipe.errors import SettingError, no_such
 from pslpipe.plugin.options import options_of, with_options
 from pslpipe.plugin.registry import registry
+
+
+def remember_inputs(estimator: Any, names: Sequence[str], named: bool) -> None:
+    """Set the attributes by which scikit-learn knows an estimator's input columns."""
+    estimator.n_features_in_ = len(names)
+    vars(estimator).pop("feature_names_in_", None)
+    if named:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
 
 
 class ComponentParameters:
@@ -32,6 +43,8 @@ class ComponentParameters:
                 raise SettingError(no_such("parameter", parameter, valid))
             if option and parameter in self._families:
                 options.setdefault(parameter, {})[option] = params.pop(name)
+            elif option and not hasattr(params.get(parameter, valid[parameter]), "set_params"):
+                raise SettingError(f"{parameter} has no options. Those that have: {', '.join(self._families)}.")
         super().set_params(**params)  # type: ignore[misc]
         for parameter, values in options.items():
             setattr(self, parameter, with_options(self.component(parameter), values))

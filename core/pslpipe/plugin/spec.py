@@ -48,7 +48,7 @@ def pslpipe_commands() -> list[Component]:
 
 @hookspec
 def pslpipe_estimators() -> list[Component]:
-    """Estimator classes that `from pslpipe import Name` finds. The component's name is the class's."""
+    """Estimators and fitting functions that `from pslpipe import name` finds, by the component's name."""
 
 
 @hookspec

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pslpipe import FloatArray
+from pslpipe import CountTables, FloatArray
 
 # Closer risks are one risk that was computed in two ways.
 SAME_RISK = 1e-13
@@ -19,3 +19,9 @@ def at_or_above(weights: FloatArray, risk: FloatArray) -> tuple[FloatArray, Floa
     tie_starts = np.maximum.accumulate(np.where(rises, places, 0), axis=1)[:, :-1]
     tie_ends = np.minimum.accumulate(np.where(rises, places, n_totals)[:, ::-1], axis=1)[:, -2::-1]
     return np.take_along_axis(from_here, tie_starts, axis=1), np.take_along_axis(from_here, tie_ends, axis=1)
+
+
+def precision_and_found(tables: CountTables, risk: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """With each total's risk as the threshold: the precision, and the weight of the events that are found."""
+    found, flagged = at_or_above(tables.events, risk)[0], at_or_above(tables.rows, risk)[0]
+    return np.divide(found, flagged, out=np.zeros_like(found), where=flagged > 0), found

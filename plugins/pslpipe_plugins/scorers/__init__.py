@@ -6,7 +6,8 @@ from pslpipe import Component, hookimpl
 @hookimpl
 def pslpipe_scorers() -> list[Component]:
     return [
-        Component("auc", "Area under the ROC curve", f"{__name__}.auc:Auc"),
+        Component("auc", "Area under the ROC curve", f"{__name__}.ranking:Auc"),
         Component("brier", "Mean squared error of the risks", f"{__name__}.errors:brier"),
         Component("log-loss", "Negative log-likelihood for each row, in nats", f"{__name__}.errors:log_loss"),
+        Component("average-precision", "Area under the precision-recall curve", f"{__name__}.ranking:AveragePrecision"),
     ]

@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pslpipe import Planner
-from pslpipe.engine.cuts import find_cuts, shortest_decimal
+from pslpipe.engine.cuts import CutFinder, shortest_decimal
 from tables import fit
 
 
@@ -48,7 +48,7 @@ def test_a_cut_splits_any_two_numbers(low, high):
 
 def test_no_limit_on_bins_cuts_between_all_neighbours():
     values = np.array([5, np.nan, 1, 2.5, 2.5, np.inf, 9])
-    cuts, on_grid = find_cuts(values, len(values), None)
+    cuts, on_grid = CutFinder(None, len(values), len(values), [])(values)
     assert np.searchsorted([1, 2.5, 5, 9], cuts, side="right").tolist() == [1, 2, 3]
     assert on_grid.all()
 
@@ -74,4 +74,5 @@ def test_a_rare_decisive_finding_gets_a_cut(n):
 
 def test_a_sharp_edge_is_found_between_the_cuts_of_the_grid():
     x = np.random.default_rng(0).random((4000, 1))
-    assert abs(fit(x, x[:, 0] > 0.9713).rules_[0].condition.cut - 0.9713) < 0.005
+    for edge in (0.4321, 0.9713):
+        assert np.array_equal(fit(x, x[:, 0] > edge).predict(x, stage=1), x[:, 0] > edge)

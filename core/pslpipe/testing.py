@@ -1,0 +1,173 @@
+"""Checks a component against its contract: `check_component("calibrators", MyCalibrator())` in any test.
+
+A broken promise raises `AssertionError`, and says which it was.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.engine import objectives
+from pslpipe.engine.constraints import Required
+from pslpipe.engine.tables import CountTables
+from pslpipe.errors import PslpipeError, SettingError, no_such
+from pslpipe.estimator import ProbabilisticScoringList
+from pslpipe.plugin.registry import registry
+
+TOLERANCE = 1e-6
+
+
+def check_component(family: str, component: Any) -> None:
+    """`component` is a registered name, a class or an instance."""
+    if family not in CHECKS:
+        raise SettingError(no_such("check for the family", family, CHECKS))
+    try:
+        CHECKS[family](registry().family(family).create(component))
+    except PslpipeError as error:
+        raise AssertionError(str(error)) from error
+
+
+def planted_table(n_rows: int = 600) -> tuple[pd.DataFrame, IntArray]:
+    """A table whose outcome depends strongly on `dose > 6`, and less on `ward`."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "noise": np.where(rng.random(n_rows) < 0.1, np.nan, rng.normal(size=n_rows)),
+            "dose": rng.integers(0, 12, n_rows),
+            "ward": rng.choice(["a", "b", "c"], n_rows),
+        }
+    )
+    return X, np.asarray(
+        7 * (X["dose"] > 6) + 1.5 * (X["ward"] == "b") - 4.5 + rng.logistic(size=n_rows) > 0, dtype=int
+    )
+
+
+def check_learns(**settings: Any) -> None:
+    """Check that a list with these settings begins with the rule that was planted in a table."""
+    X, y = planted_table()
+    psl = ProbabilisticScoringList(max_stages=2).set_params(**settings).fit(X, y)
+    first = psl.rules_[0] if psl.best_stage_ else None
+    _require(
+        first and str(first) == "dose > 6" and first.points > 0,
+        f"the planted rule is 'dose > 6', but the card has {first}",
+    )
+
+
+def _require(holds: object, promise: str) -> None:
+    if not holds:
+        raise AssertionError(promise)
+
+
+def _same(first: Any, second: Any) -> bool:
+    return np.shape(first) == np.shape(second) and np.allclose(first, second, rtol=0, atol=TOLERANCE)
+
+
+def _awkward_tables() -> CountTables:
+    """Rising, falling, separable, all at one total, with empty totals, and fractional."""
+    events = [
+        [1, 4, 9, 20, 30],
+        [30, 9, 4, 2, 1],
+        [0, 0, 0, 8, 9],
+        [0, 0, 7, 0, 0],
+        [0, 2, 0, 9, 0],
+        [0.5, 0.1, 2, 1.5, 3],
+    ]
+    others = [
+        [40, 20, 9, 5, 1],
+        [1, 5, 9, 20, 40],
+        [9, 8, 7, 0, 0],
+        [0, 0, 9, 0, 0],
+        [0, 9, 0, 3, 0],
+        [2.5, 1, 0.5, 2, 0.2],
+    ]
+    return CountTables(np.arange(-2, 3), np.array(events, float), np.array(others, float))
+
+
+def _padded(tables: CountTables) -> CountTables:
+    """The same tables with two empty totals at each end, and all totals shifted."""
+    events, non_events = (np.pad(part, ((0, 0), (2, 2))) for part in (tables.events, tables.non_events))
+    return CountTables(np.arange(len(tables.totals) + 4) + 7, events, non_events)
+
+
+def _one_by_one(tables: CountTables) -> list[CountTables]:
+    return [CountTables(tables.totals, e[None], n[None]) for e, n in zip(tables.events, tables.non_events, strict=True)]
+
+
+def _check_calibrator(calibrator: Any) -> None:
+    steps: list[Callable[[CountTables], FloatArray]] = [calibrator.fit]
+    if hasattr(calibrator, "finalize"):
+        steps.append(lambda tables: calibrator.finalize(tables, np.ones(len(tables), int)))
+    for step in steps:
+        tables = _awkward_tables()
+        risk = step(tables)
+        _require(np.shape(risk) == tables.events.shape, "the risks must have the shape of tables.events")
+        _require(np.all((risk >= 0) & (risk <= 1)), "every risk must lie within 0..1, at empty totals too")
+        _require(np.all(np.diff(risk) >= -1e-9), "the risk must never fall as the total rises")
+        _require(_same(tables.rows, _awkward_tables().rows), "the tables must not be changed")
+        _require(
+            _same(risk, np.vstack([step(one) for one in _one_by_one(tables)])),
+            "a table's risks must not depend on the others",
+        )
+        used = tables.rows > 0
+        _require(_same(risk[used], step(_padded(tables))[:, 2:-2][used]), "empty or shifted totals must change nothing")
+    check_learns(calibrator=calibrator)
+
+
+def _check_loss(component: Any) -> None:
+    loss, tables = objectives.stage_loss(component), _awkward_tables()
+    risk = np.tile([0.05, 0.3, 0.3, 0.7, 0.95], (len(tables), 1))
+    values = loss(tables, risk)
+    _require(
+        np.shape(values) == (len(tables),) and np.isfinite(values).all(), "there must be one finite loss for each table"
+    )
+    _require(
+        _same(values, [loss(one, risk[:1])[0] for one in _one_by_one(tables)]),
+        "a table's loss must not depend on the others",
+    )
+    padded_risk = np.pad(risk, ((0, 0), (2, 2)), constant_values=(0.01, 0.99))
+    _require(_same(values, loss(_padded(tables), padded_risk)), "empty or shifted totals must change nothing")
+    check_learns(stage_loss=component)
+
+
+def _check_scorer(scorer: Any) -> None:
+    y, risk, weights = np.array([0, 1, 0, 1, 1]), np.array([0.1, 0.3, 0.6, 0.6, 0.9]), np.array([3, 1, 2, 4, 2])
+    score = objectives.weighted(scorer)
+    weighted = score(y, risk, weights)
+    _require(
+        _same(weighted, score(y.repeat(weights), risk.repeat(weights), None)), "whole weights must equal repeated rows"
+    )
+    if hasattr(scorer, "on_tables"):
+        _require(
+            _same([weighted], scorer.on_tables(*CountTables.from_rows(y, risk, weights))),
+            "on_tables must agree with the rows",
+        )
+    _check_loss(scorer)
+
+
+def _check_search(search: Any) -> None:
+    check_learns(search=search)
+    X, y = planted_table()
+
+    def rules(**settings: Any) -> list[tuple[str, int]]:
+        psl = ProbabilisticScoringList(max_stages=3, search=search).set_params(**settings).fit(X, y)
+        return [(rule.column, rule.points) for rule in psl.rules_]
+
+    _require(rules() == rules(), "the same data must give the same rules")
+    _require(rules(max_stages=0) == [], "max_stages=0 must give no rules")
+    _require(rules(prefix=[Required("noise", 0.5, points=1)])[0] == ("noise", 1), "the prefix must come first")
+    _require(all(p < 0 for c, p in rules(directions={"dose": -1}) if c == "dose"), "directions must hold")
+    once = rules(max_rules_per_column=1, score_set=[1, 3])
+    _require(len(dict(once)) == len(once), "max_rules_per_column must hold")
+    _require({points for _, points in once} <= {1, 3}, "the points must come from score_set")
+
+
+CHECKS: dict[str, Callable[[Any], None]] = {
+    "binarizers": lambda binarizer: check_learns(binarizer=binarizer),
+    "calibrators": _check_calibrator,
+    "losses": _check_loss,
+    "scorers": _check_scorer,
+    "searches": _check_search,
+}

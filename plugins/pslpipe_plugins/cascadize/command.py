@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+import click
+
+import pslpipe
+
+
+@pslpipe.reads_tables
+@click.command()
+@click.argument("points")
+@click.argument("data")
+@click.option("--target", required=True, metavar="COL", help="The column that the score predicts.")
+@click.option("--positive", metavar="LABEL", help="The label of the event.")
+@click.option("--weight", metavar="COL", help="The column of sample weights.")
+@click.option("--calibrator", default="smooth", show_default=True, metavar="NAME")
+@click.option("--stage-loss", default="log-loss", show_default=True, metavar="NAME")
+@click.option("--out", metavar="FILE", help="Save the card as JSON.")
+def command(
+    points: str,
+    data: str,
+    target: str,
+    positive: str | None,
+    weight: str | None,
+    out: str | None,
+    reading: pslpipe.ReadOptions,
+    **components: str,
+) -> None:
+    """Find the best order for the items of an existing score, and calibrate each stage on the table DATA.
+
+    POINTS is a table with the columns column, operator, value and points. The operators are >, >=, <, <=, =, missing
+    and in, whose values are separated by |.
+    """
+    pslpipe.check_outputs([out], [points, data])
+    import attrs
+
+    from pslpipe_plugins.cascadize.fitting import cascadize
+    from pslpipe_plugins.cascadize.items import FIELDS, read_items
+
+    score = pslpipe.read_table(points, pslpipe.ReadOptions(expected=FIELDS, text=["column"], keep_last_row=True))
+    codes = [item.column for item in read_items(score) if item.operator == "in"]
+    sample = pslpipe.read_sample(data, attrs.evolve(reading, text=codes), target, weight=weight)
+    event = positive or pslpipe.evident_event(sample.y)
+    card = cascadize(
+        score, sample.X, sample.y, sample.weights, positive=event, missing_values=reading.missing, **components
+    )
+    if out:
+        card.save(out)
+    click.echo(card.describe())

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from pslpipe import Required, SettingError, registry
+from tables import clinic, fit, printed
+
+X, Y = clinic(gaps=0.05)
+every_search = pytest.mark.parametrize("search", registry().family("searches").usable())
+
+
+def columns(psl):
+    return [rule.column for rule in psl.rules_]
+
+
+@every_search
+def test_an_ordered_prefix_comes_first_and_counts(search):
+    psl = fit(X, Y, search=search, prefix=["noise", "smoker", "age"], max_stages=4)
+    assert columns(psl) == ["noise", "smoker", "age", "marker"]
+    assert fit(X, Y, search=search, prefix=["noise"], max_stages=1).best_stage_ == 1
+
+
+@every_search
+def test_an_unordered_prefix_takes_its_best_order(search):
+    assert columns(fit(X, Y, search=search, prefix=["noise", "ward"], prefix_ordered=False, max_stages=3)) == [
+        "ward",
+        "noise",
+        "age",
+    ]
+
+
+@every_search
+def test_fixed_conditions_and_points_stay_as_given(search):
+    prefix = [
+        Required("age", cut=64.5, points=7),
+        {"column": "ward", "categories": ["EAST", "Süd", "St Ann's"]},
+        Required("smoker", categories=["no"], points=-1),
+        Required("marker", points=2),
+    ]
+    psl = fit(X, Y, search=search, prefix=prefix, max_stages=5)
+    assert [str(rule) for rule in psl.rules_[:3]] == ["age > 64.5", "ward is east, St Ann's or Süd", "smoker is no"]
+    assert [rule.points for rule in psl.rules_[:4]] == [7, psl.rules_[1].points, -1, 2]
+    assert psl.rules_[1].points < 0
+    (table,), totals = psl.card_.stages[4], psl.total_points(X, stage=4)
+    assert list(table.events) == [Y[totals == total].sum() for total in table.totals]
+
+
+def test_lookahead_looks_ahead_for_the_scores_of_the_prefix():
+    greedy, ahead = (
+        fit(X, Y, search=search, prefix=["ward", "age"], max_stages=2) for search in ("greedy", "lookahead")
+    )
+    assert abs(ahead.rules_[0].points) < abs(greedy.rules_[0].points)
+    assert ahead.stage_losses_[2] < greedy.stage_losses_[2]
+
+
+@every_search
+@pytest.mark.parametrize("loss", ["log-loss", "rank"])
+def test_a_column_moves_the_risk_only_in_its_direction(search, loss):
+    psl = fit(X, Y, search=search, stage_loss=loss, directions={"age": "down", "marker": 1, "smoker": -1}, max_stages=6)
+    signs = {(rule.column, np.sign(rule.points)) for rule in psl.rules_ if rule.condition.operator != "missing"}
+    assert ("marker", 1) in signs
+    assert not signs & {("age", 1), ("marker", -1), ("smoker", 1)}
+
+
+@every_search
+def test_the_card_ends_at_the_loss_to_stop_at(search):
+    losses = fit(X, Y, search=search, stop_loss=0.55).stage_losses_
+    assert losses[-1] <= 0.55 < losses[-2]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"directions": {"ward": 1}}, "no order"),
+        ({"directions": {"age": "higher"}}, "up"),
+        ({"prefix": [Required("ward", cut=1)]}, "takes categories"),
+        ({"prefix": [Required("ward", categories=["west"])]}, "no category of 'ward' called 'west'"),
+        ({"prefix": [{"column": "age", "score": 1}]}, "points"),
+        ({"prefix": ["age", "ward"], "max_stages": 1}, "max_stages"),
+    ],
+)
+def test_impossible_knowledge_is_refused(settings, message):
+    with pytest.raises(SettingError, match=message):
+        fit(X, Y, **settings)
+
+
+def test_nothing_outlives_a_fit():
+    psl = fit(X, Y, search="lookahead")
+    assert printed(psl.fit(X, 1 - Y)) == printed(fit(X, 1 - Y, search="lookahead"))

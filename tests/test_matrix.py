@@ -1,0 +1,51 @@
+"""Every combination of the installed components must learn a planted rule.
+
+PSLPIPE_MATRIX holds the name of a tox environment. Where that names components, as `py311-lookahead-beta` does, all
+combinations with those run; `matrix` runs the whole product; anything else runs a subset that covers every pair.
+"""
+
+import itertools
+import os
+
+import pytest
+
+from pslpipe import registry
+from pslpipe.testing import CHECKS, check_component, check_learns
+
+FAMILIES = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}
+NAMES = {parameter: registry().family(family).usable() for parameter, family in FAMILIES.items()}
+
+
+def covering_pairs(product):
+    pairs = {combination: set(itertools.combinations(enumerate(combination), 2)) for combination in product}
+    uncovered, chosen = set().union(*pairs.values()), []
+    while uncovered:
+        chosen.append(max(product, key=lambda combination: len(pairs[combination] & uncovered)))
+        uncovered -= pairs[chosen[-1]]
+    return chosen
+
+
+def combinations(environment):
+    named = [[name for name in names if f"-{name}-" in f"-{environment}-"] for names in NAMES.values()]
+    product = list(itertools.product(*(own or names for own, names in zip(named, NAMES.values(), strict=True))))
+    return product if any(named) or "matrix" in environment else covering_pairs(product)
+
+
+@pytest.mark.parametrize(
+    "names", combinations(os.environ.get("PSLPIPE_MATRIX", "")), ids=lambda names: "-".join(map(str, names))
+)
+def test_combination_learns_the_planted_rule(names):
+    check_learns(**dict(zip(FAMILIES, names, strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("family", "name"), [(family, name) for family in CHECKS for name in registry().family(family).usable()]
+)
+def test_contract(family, name):
+    check_component(family, name)
+
+
+def test_factors_select_combinations():
+    assert {(names[1], names[3]) for names in combinations("py311-global-ordering-beta")} == {
+        ("beta", "global-ordering")
+    }
