@@ -1,3 +1,4 @@
+from . import card_text as card_text
 from .arrays import BoolArray as BoolArray
 from .arrays import FloatArray as FloatArray
 from .arrays import IntArray as IntArray
@@ -9,6 +10,7 @@ from .card.rules import UNKNOWN as UNKNOWN
 from .card.rules import YES as YES
 from .card.rules import Condition as Condition
 from .card.rules import Rule as Rule
+from .card.rules import format_number as format_number
 from .cli.samples import evident_event as evident_event
 from .cli.samples import read_sample as read_sample
 from .cli.shared import check_outputs as check_outputs
@@ -32,6 +34,7 @@ from .errors import CardError as CardError
 from .errors import DataError as DataError
 from .errors import PluginError as PluginError
 from .errors import PslpipeError as PslpipeError
+from .errors import PslpipeWarning as PslpipeWarning
 from .errors import SettingError as SettingError
 from .errors import no_such as no_such
 from .estimator import ProbabilisticScoringList as ProbabilisticScoringList
@@ -46,6 +49,7 @@ from .plugin.contracts import Backend as Backend
 from .plugin.contracts import Binarizer as Binarizer
 from .plugin.contracts import Calibrator as Calibrator
 from .plugin.contracts import Counts as Counts
+from .plugin.contracts import Exporter as Exporter
 from .plugin.contracts import Reader as Reader
 from .plugin.contracts import Scorer as Scorer
 from .plugin.contracts import Search as Search
@@ -61,4 +65,5 @@ from .table.reading import ReadOptions as ReadOptions
 from .table.reading import read_table as read_table
 from .table.spelling import MISSING_SPELLINGS as MISSING_SPELLINGS
 from .table.spelling import PADDING as PADDING
+from .table.spelling import YES_NO_SPELLINGS as YES_NO_SPELLINGS
 from .table.spelling import cell_key as cell_key

@@ -24,6 +24,10 @@ class PluginError(PslpipeError):
     """A plugin is broken, unavailable or breaks its contract."""
 
 
+class PslpipeWarning(UserWarning):
+    """A fit went through, with something that the user should know of."""
+
+
 def listed(items: Iterable[object], most: int = 30) -> str:
     """Join items for a message, and cut a long list short."""
     words = [str(item) for item in items]

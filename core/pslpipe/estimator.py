@@ -1,6 +1,7 @@
 """The scikit-learn face of the pipeline: settings in, a `Card` out."""
 
 import os
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
@@ -12,8 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.model import Card
-from pslpipe.card.text import Names
+from pslpipe.card_text import Names
+from pslpipe.errors import PslpipeWarning
 from pslpipe.fitting import fit_card
+from pslpipe.notices import notices
 from pslpipe.plugin.parameters import ComponentParameters, remember_inputs
 from pslpipe.table.outcome import Label
 
@@ -38,6 +41,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     directions : for some columns, 1 if a higher value may only raise the risk, and -1 if it may only lower it.
     stop_loss : add no rule once the stage loss is this low.
     categorical, numeric : columns that hold codes, or quantities, whatever their cells look like.
+    include : columns to use though they look like identifiers, free text, dates or duplicates.
+    ignore : columns not to use.
+    possibly_missing : for some columns, the share of cases in which they will be missing when the card is used.
     missing_values : values that stand for "not known": a list for all columns, or a mapping from column to list.
     survey_weights : treat whole-numbered weights as sampling weights, not as frequencies.
     n_jobs : threads for large tables. None uses all cores. The result never depends on it.
@@ -74,6 +80,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         stop_loss: float | None = None,
         categorical: Collection[Any] | None = None,
         numeric: Collection[Any] | None = None,
+        include: Collection[Any] | None = None,
+        ignore: Collection[Any] | None = None,
+        possibly_missing: Mapping[Any, float] | None = None,
         missing_values: Any = None,
         survey_weights: bool = False,
         n_jobs: int | None = None,
@@ -95,6 +104,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.stop_loss = stop_loss
         self.categorical = categorical
         self.numeric = numeric
+        self.include = include
+        self.ignore = ignore
+        self.possibly_missing = possibly_missing
         self.missing_values = missing_values
         self.survey_weights = survey_weights
         self.n_jobs = n_jobs
@@ -107,6 +119,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.rules_, self.best_stage_, self.stage_losses_ = card.rules_, card.best_stage_, card.stage_losses_
         self.classes_ = card.classes_
         remember_inputs(self, card.inputs, card.named_inputs)
+        for notice in notices(card, bins):
+            warnings.warn(notice, PslpipeWarning, stacklevel=2)
         return self
 
     @property
@@ -144,6 +158,10 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     def inspect(self, max_stage: int | None = None, feature_names: Names = None) -> pd.DataFrame:
         """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
         return self._card.inspect(max_stage, feature_names)
+
+    def export(self, to: Any, stage: int | None = None, **options: Any) -> str:
+        """The card as text, from an exporter such as "sql", with that exporter's options."""
+        return self._card.export(to, stage, **options)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the card as JSON, for `pslpipe.load` and the command line."""

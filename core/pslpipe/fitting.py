@@ -95,7 +95,14 @@ def _planner(settings: ProbabilisticScoringList, prefix: list[Required]) -> Plan
     for item in prefix:
         if item.cut is not None:
             require_number(f"The cut for {item.column!r}", item.cut, -1e300, 1e300)
+    rates = as_mapping("possibly_missing", settings.possibly_missing)
+    for name, rate in rates.items():
+        require_number(f"The rate at which {name!r} is possibly missing", rate, 0, 0.99)
+    directed = as_mapping("directions", settings.directions)
     return Planner(
+        include=[*as_list(settings.include), *(item.column for item in prefix), *directed],
+        ignore=as_list(settings.ignore),
+        possibly_missing=rates,
         positive=settings.positive,
         max_bins=settings.max_bins,
         kinds={

@@ -1,5 +1,6 @@
 """Honest figures: the whole pipeline refitted on some rows, and scored on others."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.model import Card
 from pslpipe.engine.objectives import weighted
-from pslpipe.errors import DataError
+from pslpipe.errors import DataError, PslpipeWarning
 from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.fitting import as_labels
 from pslpipe.plugin.registry import registry
@@ -115,14 +116,18 @@ def refits(
     kinds = {
         kind: [column.name for column in fitted.columns_ if column.kind == kind] for kind in ("category", "number")
     }
-    template = clone(fitted).set_params(categorical=kinds["category"], numeric=kinds["number"])
+    template = clone(fitted).set_params(
+        categorical=kinds["category"], numeric=kinds["number"], ignore=list(fitted.left_out_)
+    )
     jobs = (delayed(_refit)(template, sample, split, measure) for split in splits)
     yield from Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
 
 
 def _refit(template: Any, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]) -> Any:
     train, test = map(sample.take, split)
-    return measure(clone(template).fit(train.X, train.y, train.weights).card_, train, test)
+    with warnings.catch_warnings(action="ignore", category=PslpipeWarning):  # the whole fit has said it
+        card = clone(template).fit(train.X, train.y, train.weights).card_
+    return measure(card, train, test)
 
 
 def stage_scores(card: Card, sample: Sample, scorers: Sequence[str], n_rules: int) -> FloatArray:

@@ -9,11 +9,14 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from pslpipe import card_text
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
-from pslpipe.card import storage, text
+from pslpipe.card import storage
 from pslpipe.card.risks import RiskTable
 from pslpipe.card.rules import UNKNOWN, Rule
 from pslpipe.errors import CardError, SettingError
+from pslpipe.plugin.options import with_options
+from pslpipe.plugin.registry import registry
 from pslpipe.table.columns import Column, read_columns
 from pslpipe.table.outcome import Outcome
 
@@ -133,13 +136,18 @@ class Card:
         self, max_stage: int | None = None, feature_names: Sequence[str] | Mapping[str, str] | None = None
     ) -> str:
         """The card as text. `feature_names` renames the columns: a list for all inputs, or a mapping for some."""
-        return text.describe(self, max_stage, feature_names)
+        return card_text.describe(self, max_stage, feature_names)
 
     def inspect(
         self, max_stage: int | None = None, feature_names: Sequence[str] | Mapping[str, str] | None = None
     ) -> pd.DataFrame:
         """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
-        return text.inspect(self, max_stage, feature_names)
+        return card_text.inspect(self, max_stage, feature_names)
+
+    def export(self, to: Any, stage: int | None = None, **options: Any) -> str:
+        """The card up to a stage as text, from an exporter such as "sql", with that exporter's options."""
+        exporter = with_options(registry().family("exporters").create(to), options)
+        return str(exporter(self, self.stage_number(stage)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.save(self, path)

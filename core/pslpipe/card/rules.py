@@ -63,6 +63,12 @@ class Condition:
         answers[unknown] = UNKNOWN
         return answers
 
+    def spellings(self, column: Column) -> tuple[list[str], list[str]]:
+        """For a column of categories, the keys that meet the condition, and those that are known not to."""
+        met = self.answers(np.array(list(column.spellings.values())), column).tolist()
+        pairs = list(zip(column.spellings, met, strict=True))
+        return [key for key, answer in pairs if answer == YES], [key for key, answer in pairs if answer == NO]
+
     def text(self, name: str | None = None) -> str:
         name = self.column if name is None else name
         if self.cut is not None:

@@ -34,7 +34,8 @@ def _exactly(value: Any, expected: Any) -> Any:
 
 _converter = cattrs.Converter(forbid_extra_keys=True)
 cattrs.strategies.configure_union_passthrough(bool | int | float | str | None, _converter)
-_converter.register_structure_hook_func(lambda kind: kind in (bool, int, float, str), _exactly)
+for _kind in (bool, int, float, str):
+    _converter.register_structure_hook(_kind, _exactly)
 
 
 def to_dict(card: Card) -> dict[str, Any]:

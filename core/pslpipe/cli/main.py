@@ -1,10 +1,11 @@
 """The `pslpipe` program: its subcommands come from the registry, and bad input ends as one message."""
 
 import sys
+import warnings
 
 import click
 
-from pslpipe.errors import PslpipeError
+from pslpipe.errors import PslpipeError, PslpipeWarning
 from pslpipe.plugin.registry import registry
 
 BAD_INPUT = 2
@@ -33,7 +34,9 @@ class PluginGroup(click.Group):
         for plugin, reason in registry().broken.items():
             notice(f"The plugin {plugin} is broken and was skipped: {reason}")
         try:
-            super().invoke(ctx)
+            with warnings.catch_warnings(action="always", category=PslpipeWarning):
+                warnings.showwarning = lambda message, *_, **__: notice(str(message))
+                super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except (PslpipeError, OSError) as error:

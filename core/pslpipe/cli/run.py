@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pslpipe.cli.settings import column_values
 from pslpipe.cli.shared import check_outputs, reads_tables
 
 if TYPE_CHECKING:
@@ -17,8 +18,18 @@ if TYPE_CHECKING:
 @click.option("--positive", metavar="LABEL", help="The label of the event.")
 @click.option("--out", metavar="FILE", help="Save the card as JSON.")
 @click.option("--ignore", multiple=True, metavar="COL", help="Do not use this column.")
+@click.option(
+    "--include", multiple=True, metavar="COL", help="Use this column, though it looks like an identifier or the like."
+)
 @click.option("--categorical", multiple=True, metavar="COL", help="This column holds codes, not quantities.")
 @click.option("--numeric", multiple=True, metavar="COL", help="This column holds quantities, not codes.")
+@click.option(
+    "--possibly-missing",
+    multiple=True,
+    callback=column_values,
+    metavar="COL=RATE",
+    help="In use, COL is missing this often.",
+)
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
 @click.option("--group", metavar="COL", help="Rows that share this column's value stay in one fold.")
 @click.option("--max-stages", type=int, metavar="K", help="The most rules on the card.  [default: 10]")

@@ -14,7 +14,7 @@ from pslpipe.table.frames import Table
 from pslpipe.table.inference import infer_column
 from pslpipe.table.outcome import Label, find_outcome
 from pslpipe.table.reading import ReadOptions, read_table
-from pslpipe.table.spelling import YES_NO, cell_key
+from pslpipe.table.spelling import YES_NO_SPELLINGS, cell_key
 
 EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
 EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "-1"}
@@ -66,12 +66,9 @@ def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_te
         labels: Any = values.astype(np.int64) if known.all() and not (values % 1).any() else values
     else:
         names = list(column.categories)
-        if (
-            not as_text
-            and all(cell_key(name) in YES_NO for name in names)
-            and len(names) > len({YES_NO[cell_key(n)] for n in names})
-        ):
-            names = [("no", "yes")[int(YES_NO[cell_key(name)])] for name in names]
+        meanings = [YES_NO_SPELLINGS.get(cell_key(name)) for name in sorted(names)]
+        if not as_text and set(meanings) == {0, 1} and meanings != [0, 1]:  # a mixture, such as Yes, no and TRUE
+            names = [("no", "yes")[int(YES_NO_SPELLINGS[cell_key(name)])] for name in names]
         labels = np.array([*names, None], dtype=object)[np.where(known, values, -1).astype(int)]
     return pd.Series(labels, index=cells.index, name=cells.name)
 
@@ -82,8 +79,8 @@ def evident_event(y: "pd.Series[Any]") -> Label | None:
     if len(classes) > 2:
         return None
     for event, other in (classes, classes[::-1]):
-        is_event = YES_NO.get(cell_key(event)) == 1 or cell_key(event) in EVIDENT_EVENTS
-        if is_event and (YES_NO.get(cell_key(other)) == 0 or cell_key(other) in EVIDENT_NON_EVENTS):
+        is_event = YES_NO_SPELLINGS.get(cell_key(event)) == 1 or cell_key(event) in EVIDENT_EVENTS
+        if is_event and (YES_NO_SPELLINGS.get(cell_key(other)) == 0 or cell_key(other) in EVIDENT_NON_EVENTS):
             return event
     raise SettingError(
         f"Which label of {y.name!r} is the event: {listed(map(repr, classes))}? Name it with --positive."

@@ -26,12 +26,25 @@ def parameters(
             if found.get(name, value) != value:  # the file's options were meant for another component
                 found = {other: kept for other, kept in found.items() if not other.startswith(f"{name}__")}
             found[name] = list(value) if isinstance(value, tuple) else value
+    return found | assigned(assignments)
+
+
+def assigned(assignments: Iterable[str]) -> dict[str, Any]:
+    found = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
         if not equals:
             raise SettingError(f"--set takes NAME=VALUE, as in search.depth=3, not {assignment!r}.")
         found[name.strip().replace("-", "_").replace(".", "__")] = _value(text.strip())
     return found
+
+
+def column_values(_: object, option: Any, pairs: Iterable[str]) -> dict[str, Any] | None:
+    """A click callback for options of the form COL=VALUE."""
+    parts = [pair.rpartition("=") for pair in pairs]
+    if not all(name for name, _, _ in parts):
+        raise SettingError(f"{option.opts[0]} takes {option.metavar}.")
+    return {name: _value(text) for name, _, text in parts} or None
 
 
 def _read(config: str | None) -> dict[str, Any]:

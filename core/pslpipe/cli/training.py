@@ -11,7 +11,7 @@ import pandas as pd
 
 from pslpipe.card import storage
 from pslpipe.card.model import Card
-from pslpipe.card.text import aligned, printable, stage_label
+from pslpipe.card_text import aligned, printable, stage_label
 from pslpipe.cli import settings
 from pslpipe.cli.main import notice
 from pslpipe.cli.samples import evident_event, read_sample
@@ -105,8 +105,6 @@ def training_sample(
 def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int) -> Run:
     with progress("Fitting"):
         estimator.fit(sample.X, sample.y, sample.weights)
-    for name, reason in estimator.left_out_.items():
-        notice(printable(f"Left out {name!r}: {reason}."))
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
         notice(printable(f"Read as categories: {listed(categories)}."))
     return Run(estimator, sample, n_folds)

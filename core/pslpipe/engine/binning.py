@@ -47,6 +47,7 @@ class Bins:
     inputs: tuple[str, ...]
     named_inputs: bool
     left_out: dict[str, str]
+    remarks: list[str]
 
     @cached_property
     def sizes(self) -> IntArray:

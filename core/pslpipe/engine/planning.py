@@ -15,9 +15,11 @@ from pslpipe.table.columns import Column, Kind
 from pslpipe.table.frames import Table, take_rows
 from pslpipe.table.inference import infer_column
 from pslpipe.table.outcome import Label, Outcome, find_outcome
+from pslpipe.table.triage import Unfit, duplicates
 from pslpipe.table.weights import effective_scale, read_weights, weight_sums
 
 SAMPLE_ROWS = 32_768
+IGNORED = "it is ignored"
 Name = str | int
 
 
@@ -33,6 +35,7 @@ class Cohort:
     weights: FloatArray | None
     frequencies: bool
     left_out: dict[str, str]
+    remarks: list[str]
 
 
 @attrs.frozen
@@ -43,7 +46,9 @@ class Planner:
     max_bins: int | str | None = "auto"
     kinds: Mapping[Name, Kind] = attrs.field(factory=dict)
     missing_values: Collection[Any] | Mapping[Name, Collection[Any]] = ()
-    only: Collection[str] | None = None  # the columns to read, if not all
+    include: Collection[Name] = ()
+    ignore: Collection[Name] = ()
+    possibly_missing: Mapping[Name, float] = attrs.field(factory=dict)
     fixed_cuts: Sequence[tuple[Name, float]] = ()
     survey_weights: bool = False
     random_state: int = 0
@@ -59,16 +64,35 @@ class Planner:
                 table, y, weights = Table(take_rows(X, kept)), y[kept], weights[kept]
             weights = weights * (scale or 1.0)
         outcome = find_outcome(y, self.positive)
+        cohort = Cohort(table, {}, {}, outcome, outcome.encode(y), weights, scale is None, {}, [])
+        self._read_columns(cohort)
+        return cohort
+
+    def _read_columns(self, cohort: Cohort) -> None:
+        table = cohort.table
         kinds = {table.find(name): kind for name, kind in self.kinds.items()}
-        markers = self._markers(table)
-        columns, values = {}, {}
+        rates = {table.find(name): rate for name, rate in self.possibly_missing.items()}
+        markers, ignored, wanted = self._markers(table), set(map(table.find, self.ignore)), self._wanted(table)
         for position, (name, cells) in enumerate(zip(table.names, table.all_cells(), strict=True)):
-            if self.only is not None and name not in self.only:
+            try:
+                if position in ignored:
+                    raise Unfit(IGNORED)
+                cohort.columns[name], values = infer_column(
+                    name,
+                    cells,
+                    table.row_name,
+                    kind=kinds.get(position),
+                    missing=markers.get(position, ()),
+                    triaged=name not in wanted,
+                    remarks=cohort.remarks,
+                )
+            except Unfit as reason:
+                cohort.left_out[name] = str(reason)
                 continue
-            columns[name], values[name] = infer_column(
-                name, cells, table.row_name, kind=kinds.get(position), missing=markers.get(position, ())
-            )
-        return Cohort(table, columns, values, outcome, outcome.encode(y), weights, scale is None, {})
+            if position in rates:
+                lost = np.random.default_rng([self.random_state, position]).random(len(values)) < rates[position]
+                values = np.where(lost, np.nan, values)
+            cohort.values[name] = values
 
     def plan(self, cohort: Cohort) -> Bins:
         table = cohort.table
@@ -85,6 +109,8 @@ class Planner:
                 cuts = np.union1d(found[name][0], [cut])
                 found[name] = cuts, np.isin(cuts, [cut, *found[name][0][found[name][1]]])
         constant = [name for name, (cuts, _) in found.items() if not len(cuts) and _is_constant(cohort.values[name])]
+        idle = duplicates(cohort.columns.values(), cohort.values) | dict.fromkeys(constant, "it is constant")
+        wanted = self._wanted(table)
         bins = Bins(
             tuple(cohort.columns.values()),
             tuple(cuts for cuts, _ in found.values()),
@@ -93,10 +119,15 @@ class Planner:
             tuple(table.names),
             table.named,
             cohort.left_out,
-        ).without(dict.fromkeys(constant, "it is constant"))
+            cohort.remarks,
+        ).without({name: reason for name, reason in idle.items() if name not in wanted})
         if not bins.columns:
             raise DataError(f"No column is usable: {listed(f'{name} ({why})' for name, why in bins.left_out.items())}.")
         return bins
+
+    def _wanted(self, table: Table) -> set[str]:
+        """To say anything about a column is to vouch for it."""
+        return {table.names[table.find(name)] for name in (*self.include, *self.kinds, *self.possibly_missing)}
 
     def _markers(self, table: Table) -> dict[int, Collection[Any]]:
         if isinstance(self.missing_values, Mapping):

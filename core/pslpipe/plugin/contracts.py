@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pslpipe.arrays import FloatArray, IntArray
+    from pslpipe.card.model import Card
     from pslpipe.engine.binning import Bins
     from pslpipe.engine.candidates import ColumnCuts
     from pslpipe.engine.patterns import Patterns
@@ -76,8 +77,18 @@ class Scorer(Protocol):
     def __call__(self, y_true: Any, y_prob: Any, /, sample_weight: Any = None) -> float: ...
 
 
+class Exporter(Protocol):
+    """Writes the card up to a stage as text. Users' names and categories must stay text in the result.
+
+    If it scores rows, it must agree with `card.total_points` on every one. It raises `CardError` for a card that it
+    cannot express.
+    """
+
+    def __call__(self, card: Card, stage: int, /) -> str: ...
+
+
 class Reader(Protocol):
-    """Reads files with one of its `suffixes` as one or more frames that have the same columns.
+    """Reads files with one of its `suffixes`, or optional leading `signatures`, as frames with the same columns.
 
     The index is each row's number in the file, for messages. With `options.chunk_rows` set, memory should not grow
     with the file. A file that can be read in more than one way raises `DataError`.

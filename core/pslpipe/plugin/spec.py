@@ -32,6 +32,11 @@ def pslpipe_scorers() -> list[Component]:
 
 
 @hookspec
+def pslpipe_exporters() -> list[Component]:
+    """From a card to text: `Exporter`."""
+
+
+@hookspec
 def pslpipe_readers() -> list[Component]:
     """From a file to frames: `Reader`."""
 

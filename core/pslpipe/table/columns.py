@@ -11,7 +11,7 @@ import pandas as pd
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError
 from pslpipe.table.frames import Cells, Table
-from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO, cell_key
+from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, cell_key
 
 Kind = Literal["number", "yes/no", "category"]
 RowName = Callable[[int], str]
@@ -32,10 +32,16 @@ class Column:
     def spellings(self) -> dict[str, float]:
         """The position in `categories` that each spelling stands for, after `cell_key`. All else is unknown."""
         if self.kind == "yes/no":
-            return YES_NO
+            return YES_NO_SPELLINGS
         spellings = {cell_key(category): float(i) for i, category in enumerate(self.categories)}
         # A whole-numbered code comes back as 3.0 from any tool that holds it beside a gap.
         return {f"{text}.0": i for text, i in spellings.items() if text.lstrip("-").isdigit()} | spellings
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        """`missing_values`, also as a float32 holds them."""
+        narrow = {float(np.float32(value)) for value in self.missing_values if value % 1}
+        return sorted({*self.missing_values, *narrow})
 
     def read(self, cells: Cells, row_name: RowName = "row {}".format) -> FloatArray:
         """Numbers as they are, categories as their positions, and NaN where the value is not known."""
@@ -50,8 +56,7 @@ class Column:
                 raise not_a_number(self.name, row_name, codes, values, parsed)
             numbers = spread(parsed, codes)
         if self.missing_values:
-            special = np.array(self.missing_values, dtype=np.result_type(numbers.dtype, np.float32))
-            numbers = np.where(np.isin(numbers, special), np.nan, numbers)
+            numbers = np.where(np.isin(numbers, self.missing_numbers), np.nan, numbers)
         return numbers
 
 
@@ -109,7 +114,7 @@ def to_number(cell: object) -> float | None:
     try:
         return float(text) if "_" not in text else None
     except ValueError:
-        return YES_NO.get(text)
+        return YES_NO_SPELLINGS.get(text)
 
 
 def not_a_number(

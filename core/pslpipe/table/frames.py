@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,11 @@ class Table:
         self.named = any(isinstance(label, str) for label in labels)
         self.names: list[str] = [str(label) for label in labels] if self.named else [f"x{i}" for i in range(width)]
 
+    @cached_property
+    def _positions(self) -> dict[str | int, int]:
+        distinct = len(set(self.names)) == len(self.names)
+        return {name: position for position, name in enumerate(self.names)} if distinct else {}
+
     def cells(self, position: int) -> Cells:
         if not isinstance(self._data, pd.DataFrame):
             return self._data[:, position]
@@ -36,7 +42,7 @@ class Table:
         return [series.values for _, series in self._data.items()]
 
     def find(self, name: str | int) -> int:
-        return find_name(self.names, name)
+        return self._positions[name] if name in self._positions else find_name(self.names, name)
 
     def require_distinct_names(self) -> None:
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:

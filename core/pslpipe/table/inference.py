@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.errors import listed
+from pslpipe.table import triage
 from pslpipe.table.columns import Column, Kind, RowName, distinct, not_a_number, numeric, spread, to_number
 from pslpipe.table.frames import Cells
-from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO, as_text, cell_key
+from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key
 
 # Up to so many distinct numbers beside text are taken for codes, as in 1, 2, 3a and 3b.
 MOST_CODES = 12
@@ -25,10 +27,13 @@ def infer_column(
     *,
     kind: Kind | None = None,
     missing: Collection[Any] = (),
+    triaged: bool = False,
+    remarks: list[str] | None = None,
 ) -> tuple[Column, FloatArray]:
     """The column, and its values as `Column.read` gives them.
 
-    `kind` is the user's word on its type, and `missing` holds their own markers for a gap.
+    `kind` is the user's word on its type, and `missing` holds their own markers for a gap. If `triaged`, a column
+    that is no predictor raises `Unfit`. What the user should hear is added to `remarks`.
     """
     markers = {cell_key(marker): to_number(marker) for marker in missing}
     number = Column(
@@ -37,30 +42,48 @@ def infer_column(
         missing_text=tuple(sorted(text for text, value in markers.items() if value is None)),
     )
     if kind == "number" or (kind is None and cells.dtype.kind != "b" and numeric(cells) is not None):
-        return number, number.read(cells, row_name)
+        return _checked(number, number.read(cells, row_name), triaged)
 
     codes, values = distinct(cells)
+    if triaged:
+        triage.check_text(name, codes, values)
     texts = [cell_key(value) for value in values]
     gaps = MISSING_SPELLINGS - {"-"} if "+" in texts else MISSING_SPELLINGS
     keys = [None if text in gaps or text in markers else text for text in texts]
     present = {text for text in keys if text is not None}
     if kind is None and _is_yes_no(present):
-        return Column(name, "yes/no", ("no", "yes")), spread([YES_NO.get(text or "", np.nan) for text in keys], codes)
+        return Column(name, "yes/no", ("no", "yes")), spread(
+            [YES_NO_SPELLINGS.get(text or "", np.nan) for text in keys], codes
+        )
     if kind is None and _is_measurement(keys, codes):
         parsed = [
             np.nan if text is None else None if text in ("y", "n", "t", "f") else to_number(text) for text in keys
         ]
         if None in parsed:
             raise not_a_number(name, row_name, codes, values, parsed)
-        return number, number.read(spread(parsed, codes))
+        return _checked(number, number.read(spread(parsed, codes)), triaged)
     column = Column(name, "category", _category_names(values, keys, codes))
+    if remarks is not None and (
+        merged := {as_text(v) for v, k in zip(values, keys, strict=True) if k} - set(column.categories)
+    ):
+        remarks.append(
+            f"In {name!r}, categories that differ only in case count as one: {listed(map(repr, sorted(merged)), 5)}."
+        )
     return column, spread([column.spellings.get(text or "", np.nan) for text in keys], codes)
+
+
+def _checked(column: Column, values: FloatArray, triaged: bool) -> tuple[Column, FloatArray]:
+    if triaged:
+        triage.check_numbers(column.name, values)
+    return column, values
 
 
 def _is_yes_no(present: set[str]) -> bool:
     # A lone letter is no evidence: F may be female.
     words = present - {"0", "1", "0.0", "1.0"}
-    return present <= YES_NO.keys() and (any(len(word) > 1 for word in words) or words in ({"y", "n"}, {"t", "f"}))
+    return present <= YES_NO_SPELLINGS.keys() and (
+        any(len(word) > 1 for word in words) or words in ({"y", "n"}, {"t", "f"})
+    )
 
 
 def _is_measurement(keys: list[str | None], codes: IntArray) -> bool:
@@ -69,6 +92,8 @@ def _is_measurement(keys: list[str | None], codes: IntArray) -> bool:
     others = [i for i, text in enumerate(keys) if text and not QUANTITY.fullmatch(text)] if numbers else []
     if not numbers or any(PADDED_CODE.fullmatch(keys[i] or "") for i in numbers):
         return False  # nobody writes a quantity as 007
+    if triage.DATE.fullmatch(keys[numbers[0]] or ""):
+        return False
     rows = np.bincount(codes[codes >= 0], minlength=len(keys))
     if len(numbers) > MOST_CODES:
         return len(numbers) > len(others) or bool(rows[numbers].sum() > rows[others].sum())

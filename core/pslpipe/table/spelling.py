@@ -5,7 +5,7 @@ import numpy as np
 PADDING = " \t\r\n\u00a0"
 YES = ("yes", "y", "true", "t", "1", "1.0")
 NO = ("no", "n", "false", "f", "0", "0.0")
-YES_NO = dict.fromkeys(NO, 0.0) | dict.fromkeys(YES, 1.0)
+YES_NO_SPELLINGS = dict.fromkeys(NO, 0.0) | dict.fromkeys(YES, 1.0)
 # "None" and "nil" are left out on purpose: they are answers, as in "symptoms: None".
 MISSING_SPELLINGS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "missing"}

@@ -37,7 +37,8 @@ def cascadize(
         positive=positive,
         kinds={name: "category" for name, item in zip(names, items, strict=True) if item.operator == "in"},
         missing_values=missing_values,
-        only=names,
+        include=names,
+        ignore=set(table.names) - set(names),
     )
     cohort = planner.read(X, as_labels(y), sample_weight)
     if cohort.outcome.event is None:

@@ -6,5 +6,7 @@ from pslpipe import Component, hookimpl
 @hookimpl
 def pslpipe_readers() -> list[Component]:
     return [
-        Component("csv", "Delimited text", f"{__name__}.delimited:Delimited"),
+        Component("csv", "Delimited text, as spreadsheets save it", f"{__name__}.delimited:Delimited"),
+        Component("xlsx", "A sheet of a workbook", f"{__name__}.excel:Excel"),
+        Component("parquet", "Apache Parquet", f"{__name__}.parquet:Parquet"),
     ]

@@ -50,7 +50,7 @@ class Delimited:
             raise DataError(
                 f"{path.name} cannot be read as {encoding} ({error}). Name its encoding with --encoding."
             ) from error
-        except (csv.Error, pa.ArrowInvalid) as error:
+        except (csv.Error, clevercsv.Error, pa.ArrowInvalid) as error:
             raise DataError(f"{path.name} cannot be read as delimited text: {error}") from error
 
 
@@ -71,7 +71,7 @@ def _encoding(path: Path) -> str:
 
 def _separator(lines: list[str]) -> str:
     sample = lines[: max(12, int(np.searchsorted(np.cumsum([len(line) for line in lines]), SEPARATOR_SAMPLE)))]
-    dialect = clevercsv.Detector().detect("".join(sample), delimiters=list(SEPARATORS))
+    dialect = clevercsv.Detector().detect("".join(sample).replace("\0", ""), delimiters=list(SEPARATORS))
     return dialect.delimiter if dialect and dialect.delimiter and dialect.delimiter in SEPARATORS else ","
 
 

@@ -1,6 +1,6 @@
 """From a grid of text cells to typed frames: the part that delimited text and worksheets share."""
 
-import logging
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pslpipe import PADDING, DataError, IntArray, ReadOptions, cell_key
+from pslpipe import PADDING, DataError, IntArray, PslpipeWarning, ReadOptions, cell_key
 from pslpipe_plugins.readers.numbers import NumberReader
 
 SAMPLE_ROWS = 200
@@ -56,7 +56,7 @@ def frames(
     if not options.keep_last_row:
         _refuse_totals_row(last)
     if n_empty:
-        logging.getLogger("pslpipe").warning("Left out %d empty or skipped row(s).", n_empty)
+        warnings.warn(f"Left out {n_empty:,} empty or skipped row(s).", PslpipeWarning, stacklevel=2)
     yield (
         last
         if options.chunk_rows

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest
 
 from pslpipe import RiskTable, SettingError, load
-from pslpipe.card.text import percent
+from pslpipe.card_text import percent
 from tables import clinic, fit, risk
 
 

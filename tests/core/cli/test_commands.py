@@ -76,3 +76,43 @@ def test_help_and_the_listing_import_nothing_heavy(program, arguments):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numba", "sklearn", "pandas"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "event"),
+    [
+        (("no", "YES"), "YES"),
+        ((-1, 1), "1"),
+        (("negative", "positive"), "positive"),
+        ((1, 2), None),
+        (("survived", "died"), None),
+    ],
+)
+def test_the_event_is_evident_or_asked_for(cli, tmp_path, labels, event):
+    X, y = clinic(200)
+    X.assign(outcome=np.take(labels, y)).to_csv(tmp_path / "data.csv", index=False)
+    command = ["run", "data.csv", "--target", "outcome", "--folds", 0]
+    if event is None:
+        assert "--positive" in cli(*command, exits=2).stderr
+        event, command = labels[1], [*command, "--positive", labels[1]]
+    assert f"Risk of outcome = {event}      200 rows, {y.sum()} events" in cli(*command).stdout
+
+
+def test_special_columns_and_notices(cli, tmp_path):
+    X, y = clinic()
+    weights = np.arange(len(y)) % 3
+    X.assign(outcome=y, w=weights, id=range(len(y)), leak=y).to_csv(tmp_path / "data.csv", index=False)
+    options = "--weight w --ignore leak --possibly-missing marker=0.2 --categorical smoker --out card.json"
+    result = cli("run", "data.csv", "--target", "outcome", *options.split())
+    assert result.stderr.count("Left out 'id'") == 1
+    assert (
+        load("card.json").stages
+        == fit(X, y, weights, possibly_missing={"marker": 0.2}, categorical=["smoker"]).card_.stages
+    )
+
+
+def test_a_failed_prediction_leaves_the_old_output(cli, data, tmp_path):
+    fit(*data).save("card.json")
+    (tmp_path / "out.csv").write_text("old")
+    cli("predict", "card.json", "-", "--out", "out.csv", stdin="age,marker,ward\nold,1,east\n", exits=2)
+    assert (tmp_path / "out.csv").read_text() == "old"

@@ -1,4 +1,4 @@
-"""A card for people to read: as text, and as a frame."""
+"""A card for people to read: its words and rows of cells for any exporter, and the text and frame made of them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from pslpipe.card.rules import format_number
 from pslpipe.errors import SettingError
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ Names = Sequence[str] | Mapping[str, str] | None
 Rows = list[list[str]]
 CONDITION_WIDTH = 56
 PAGE_WIDTH = 88
+INSTRUCTIONS = (
+    'Start at 0. Add a rule\'s points if its condition holds, or its "missing" points if the value is not known. '
+    "Stop after any rule, and look up the total in that stage's column."
+)
+MULTICLASS_INSTRUCTIONS = " Keep one total for each class, and divide each risk by their sum."
 
 
 def percent(risk: float) -> str:
@@ -55,24 +61,25 @@ def title(card: Card) -> str:
     )
 
 
-def cohort(card: Card) -> str:
-    table = card.stages[0][0]
-    rows = f"{table.events[0] + table.non_events[0]:,.0f} rows"
-    return rows if card.multiclass else f"{rows}, {table.events[0]:,.0f} events"
-
-
-def instructions(card: Card) -> str:
-    steps = (
-        'Start at 0. Add a rule\'s points if its condition holds, or its "missing" points if the value is not known. '
-        "Stop after any rule, and look up the total in that stage's column."
+def preamble(card: Card) -> list[str]:
+    """The paragraphs between the title and the rules."""
+    (table, *_), steps = card.stages[0], INSTRUCTIONS + MULTICLASS_INSTRUCTIONS * card.multiclass
+    cohort = f"{table.events[0] + table.non_events[0]:,.0f} rows" + f", {table.events[0]:,.0f} events" * (
+        not card.multiclass
     )
-    return steps + " Keep one total for each class, and divide each risk by their sum." * card.multiclass
+    return [cohort, steps] if card.rules else [cohort]
 
 
-def default_note(card: Card) -> str:
-    if card.default_stage == len(card.rules):
-        return "* default stage"
-    return f"* default stage: {'later' if card.default_stage else 'the'} rules gained no more than chance would"
+def notes(card: Card, max_stage: int | None = None) -> list[str]:
+    """The paragraphs below the tables."""
+    found = []
+    if card.default_stage <= _last(card, max_stage):
+        reason = f": {'later' if card.default_stage else 'the'} rules gained too little to be told from chance"
+        found.append("* default stage" + reason * (card.default_stage < len(card.rules)))
+    for column in card.columns:
+        if markers := [*map(format_number, column.missing_values), *column.missing_text]:
+            found.append(f"In {column.name}, {' and '.join(markers)} counts as missing.")
+    return found
 
 
 def stage_label(card: Card, stage: int) -> str:
@@ -114,14 +121,19 @@ def describe(card: Card, max_stage: int | None, feature_names: Names) -> str:
             printable(condition), CONDITION_WIDTH, break_long_words=False, break_on_hyphens=False
         )
         rules += [[stage, first, *points], *(["", f"  {line}", *[""] * len(points)] for line in rest)]
-    parts = [printable(f"{title(card)}      {cohort(card)}")]
+    cohort, *paragraphs = preamble(card)
+    parts = [
+        printable(f"{title(card)}      {cohort}"),
+        *(textwrap.fill(printable(text), PAGE_WIDTH) for text in paragraphs),
+    ]
     if len(rules) > 1:
-        parts += [textwrap.fill(instructions(card), PAGE_WIDTH), aligned(rules, left=(0, 1))]
+        parts.append(aligned(rules, left=(0, 1)))
     for k, heading in enumerate(risk_headings(card)):
         parts.append(f"{printable(heading)}\n{aligned(risk_rows(card, k, max_stage), left=())}")
-    if card.default_stage <= _last(card, max_stage):
-        parts.append(default_note(card))
-    return "\n\n".join(parts)
+    footer = "\n".join(
+        textwrap.fill(printable(note), PAGE_WIDTH, subsequent_indent="  ") for note in notes(card, max_stage)
+    )
+    return "\n\n".join([*parts, footer]).rstrip()
 
 
 def inspect(card: Card, max_stage: int | None, feature_names: Names) -> pd.DataFrame:

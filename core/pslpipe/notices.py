@@ -1,0 +1,32 @@
+"""What a user should hear about a fit that went through."""
+
+from pslpipe.card.model import Card
+from pslpipe.engine.binning import Bins
+from pslpipe.engine.planning import IGNORED
+from pslpipe.errors import listed
+
+# The mean of sensitivity and specificity, above which one rule is more likely a leak than a finding.
+TOO_GOOD = 0.98
+
+
+def notices(card: Card, bins: Bins) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in bins.left_out.items():
+        by_reason.setdefault(reason, []).append(repr(name))
+    by_reason.pop(IGNORED, None)
+    found = [
+        f"Left out {listed(names)}: {reason}. Overrule this with --include (include=)."
+        for reason, names in by_reason.items()
+    ]
+    if card.default_stage and all(
+        _balanced_accuracy(table.events, table.non_events) > TOO_GOOD for table in card.stages[1]
+    ):
+        found.append(
+            f"{card.rules[0].column!r} alone predicts the outcome almost perfectly. If it is not known at the time of "
+            "prediction, leave it out with --ignore (ignore=)."
+        )
+    return [*bins.remarks, *found]
+
+
+def _balanced_accuracy(events: tuple[float, ...], non_events: tuple[float, ...]) -> float:
+    return sum(max(e / sum(events), n / sum(non_events)) for e, n in zip(events, non_events, strict=True)) / 2

@@ -1,0 +1,12 @@
+"""Exporters: a card as text in another language."""
+
+from pslpipe import Component, hookimpl
+
+
+@hookimpl
+def pslpipe_exporters() -> list[Component]:
+    return [
+        Component("sql", "One SELECT that scores a table", f"{__name__}.sql:Sql"),
+        Component("python", "One function with no dependencies", f"{__name__}.python:Python"),
+        Component("markdown", "The printed card as tables", f"{__name__}.markdown:Markdown"),
+    ]

@@ -1,0 +1,30 @@
+import re
+
+import attrs
+
+from pslpipe import Card, card_text
+
+MARKUP = re.compile(r"[\\`*_\[\]<|&~$!#]|(?<=\w)[:@.](?=[/a-zA-Z])")
+
+
+@attrs.frozen
+class Markdown:
+    """The printed card, as GitHub-flavoured tables."""
+
+    def __call__(self, card: Card, stage: int) -> str:
+        parts = [f"## {_escaped(card_text.title(card))}", *map(_escaped, card_text.preamble(card))]
+        if stage:
+            parts.append(_table(card_text.rule_rows(card, stage), n_left=2))
+        for k, heading in enumerate(card_text.risk_headings(card)):
+            parts += [f"### {_escaped(heading)}", _table(card_text.risk_rows(card, k, stage), n_left=0)]
+        return "\n\n".join([*parts, *map(_escaped, card_text.notes(card, stage))]) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", card_text.printable(text))
+
+
+def _table(rows: list[list[str]], n_left: int) -> str:
+    header, *body = ([_escaped(cell) for cell in row] for row in rows)
+    ruler = ["---" if i < n_left else "--:" for i in range(len(header))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ruler, *body))

@@ -1,0 +1,88 @@
+from collections.abc import Sequence
+
+import attrs
+
+from pslpipe import PADDING, YES_NO_SPELLINGS, Card, Column, Rule, format_number
+
+INDENT = "\n        "
+
+
+@attrs.frozen
+class Sql:
+    """One SELECT that gives `points` and `probability` for each row of `table`, after the columns in `keep`."""
+
+    table: str = "data"
+    keep: str | Sequence[str] = ()
+
+    def __call__(self, card: Card, stage: int) -> str:
+        card.require_two_classes("SQL export")
+        rules, (risks,) = card.rules[:stage], card.stages[stage]
+        alias = {name: f"value_{i}" for i, name in enumerate(dict.fromkeys(rule.column for rule in rules), 1)}
+        kept = {
+            f"kept_{i}": _name(name)
+            for i, name in enumerate([self.keep] if isinstance(self.keep, str) else self.keep, 1)
+        }
+        # Qualified, because SQLite reads a quoted name that matches no column as a string.
+        cleaned = [f"source.{name} AS {short}" for short, name in kept.items()]
+        cleaned += [f"{_value(card.column_named[name])} AS {short}" for name, short in alias.items()]
+        points = f"{INDENT}+ ".join(_points(rule, card.column_named[rule.column], alias[rule.column]) for rule in rules)
+        lookup = "".join(
+            f"{INDENT}WHEN {total} THEN {_number(risk)}" for total, risk in zip(risks.totals, risks.risks, strict=True)
+        )
+        return (
+            f"SELECT\n    {''.join(f'{short} AS {name}, ' for short, name in kept.items())}points AS points,\n"
+            f"    CASE points{lookup}\n    END AS probability\n"
+            f"FROM (\n    SELECT {''.join(f'{short}, ' for short in kept)}{INDENT}{points or 0} AS points\n"
+            f"    FROM (SELECT{INDENT}{f',{INDENT}'.join(cleaned) or '1 AS one'}\n"
+            f"    FROM {'.'.join(map(_name, self.table.split('.')))} AS source) AS cleaned\n) AS scored\n"
+        )
+
+
+def _value(column: Column) -> str:
+    """The cell as the card reads it: a number, or a category's key. NULL or anything else is not known."""
+    cell = f"source.{_name(column.name)}"
+    key = f"LOWER(TRIM(CAST({cell} AS VARCHAR), {_text(PADDING)}))"
+    if column.kind != "number":
+        # SQLite lowers only ASCII.
+        for letter in sorted({letter for spelling in column.spellings for letter in spelling if not letter.isascii()}):
+            for capital in {letter.upper(), letter.title()} - {letter}:
+                key = f"REPLACE({key}, {_text(capital)}, {_text(letter)})" if capital.lower() == letter else key
+        return key
+    number = f"CAST({cell} AS DOUBLE PRECISION)"
+    special = f" WHEN {number} IN ({', '.join(map(_number, column.missing_numbers))}) THEN NULL" * bool(
+        column.missing_values
+    )
+    words = "".join(f" WHEN {_text(word)} THEN {value:g}" for word, value in YES_NO_SPELLINGS.items() if word.isalpha())
+    # SQLite casts any text to a number, and reads "<5" or "n/a" as 0.
+    is_text = f"TRIM({key}, '0123456789.+-e') NOT IN ('', 'inf') OR TRIM({key}, '.+-e') = ''"
+    return f"CASE WHEN {is_text}{INDENT}    THEN CASE {key}{words} END{INDENT}   {special} ELSE {number} END"
+
+
+def _points(rule: Rule, column: Column, value: str) -> str:
+    condition = rule.condition
+    if column.kind != "number":
+        met, unmet = (", ".join(map(_text, own)) for own in condition.spellings(column))
+        cases = [f"WHEN {value} IN ({keys}) THEN {points}" for keys, points in ((met, rule.points), (unmet, 0)) if keys]
+        return f"CASE {' '.join(cases)} ELSE {rule.missing_points} END"
+    cases = [f"WHEN {value} IS NULL THEN {rule.missing_points}"]
+    if condition.float32_twin is not None:
+        cases.append(
+            f"WHEN {value} = {_number(condition.float32_twin)} THEN {rule.points * ('=' in condition.operator)}"
+        )
+    if condition.cut is not None:
+        cases.append(f"WHEN {value} {condition.operator} {_number(condition.cut)} THEN {rule.points}")
+    return f"CASE {' '.join(cases)} ELSE 0 END"
+
+
+def _number(value: float) -> str:
+    """With an exponent, a literal is a double. Without, DuckDB takes it for a decimal, and converts that inexactly."""
+    text = format_number(value)
+    return text if "e" in text or (value % 1 == 0 and abs(value) < 1e9) else f"{text}e0"
+
+
+def _name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+import pandas as pd
+import pyarrow as pa
+
+from pslpipe import DataError, ReadOptions
+
+
+@attrs.frozen
+class Parquet:
+    """The file's own types stand."""
+
+    suffixes = (".parquet", ".pq")
+    signatures = (b"PAR1",)
+
+    def __call__(self, path: Path, options: ReadOptions) -> Iterator[pd.DataFrame]:
+        import pyarrow.parquet  # only here: every reader is imported to see which suits a file
+
+        try:
+            file, first = pyarrow.parquet.ParquetFile(path, pre_buffer=False), 1
+            streams = options.chunk_rows and file.metadata.num_rows
+            for batch in file.iter_batches(options.chunk_rows) if streams else [file.read()]:
+                # Without pandas' own notes, a saved index is a column like any other.
+                kept = [i for i, name in enumerate(batch.schema.names) if not name.startswith("__index_level_")]
+                frame = batch.select(kept).to_pandas(ignore_metadata=True).set_axis(range(first, first + len(batch)))
+                frame.columns = [options.rename.get(number, name) for number, name in enumerate(frame.columns, 1)]
+                yield frame.drop(index=list(options.skip_rows), errors="ignore") if options.skip_rows else frame
+                first += len(batch)
+        except pa.ArrowException as error:
+            raise DataError(f"{path.name} cannot be read as Parquet: {error}") from error

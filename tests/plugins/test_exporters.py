@@ -1,0 +1,150 @@
+import csv
+import io
+import sqlite3
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from pslpipe import CardError, cascadize, load
+from tables import clinic, fit, risk, three_classes
+
+NASTY = [
+    'a"b',
+    "it's",
+    "=1+1",
+    "x; DROP TABLE data; --",
+    "<b>x</b> | *y*",
+    '"""+1',
+    "back\\slash",
+    "{0}",
+    "points",
+    "Ärztin",
+]
+
+
+def by_sql(query, X):
+    lite = sqlite3.connect(":memory:")
+    X.to_sql("data", lite, index=False)
+    duck = duckdb.connect()
+    duck.register("data", X)
+    return [pd.read_sql(query, lite), duck.sql(query).df()]
+
+
+def by_python(source, X):
+    namespace = {}
+    exec(source, namespace)
+    return pd.DataFrame([namespace["score"](row) for row in X.to_dict("records")])
+
+
+def assert_all_agree(model, X, cli, stage=-1):
+    model.save("card.json")
+    X.assign(row="r").to_csv("new.csv", index=False)
+    card = load("card.json")
+    exported = {to: cli("export", "card.json", "--to", to, "--stage", stage).stdout for to in ("sql", "python")}
+    printed = pd.read_csv(io.StringIO(cli("predict", "card.json", "new.csv", "--stage", stage).stdout))
+    function = by_python(exported["python"], X)
+    assert np.array_equal(card.total_points(X, stage), model.total_points(X, stage))
+    for scored in (*by_sql(exported["sql"], X), function, printed):
+        assert scored["points"].tolist() == model.total_points(X, stage).tolist()
+        assert scored["probability"].to_numpy() == pytest.approx(risk(model, X, stage=stage), rel=1e-12)
+    unknown = card.unknown(X, stage)
+    assert function["unknown"].tolist() == [[name for name in unknown if unknown[name][row]] for row in range(len(X))]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.integers(0, 999),
+    st.integers(-9, 12),
+    st.sampled_from([np.float32, float]),
+    st.sampled_from([np.float32, float]),
+    st.permutations(NASTY),
+)
+def test_every_way_of_applying_a_card_agrees(cli, seed, power, trained_as, used_as, text):
+    def table(seed, dtype):
+        X, y = clinic(300, seed, gaps=0.1)
+        X["marker"] = np.array([f"{value}e{power}" if value == value else "nan" for value in X.marker], float).astype(
+            dtype
+        )
+        X["ward"] = X.ward.replace({"north": text[0], "east": text[1]})
+        return X.rename(columns={"age": text[2], "ward": text[3]}), y
+
+    psl = fit(
+        *table(seed, trained_as), score_set=[1, 2, 3] if seed % 2 else range(-5, 6), missing_values={"noise": [0.1]}
+    )
+    new, _ = table(seed + 1, used_as)
+    new.loc[::9, text[3]], new.loc[1::9, text[3]], new.loc[::5, "smoker"], new.loc[::6, "noise"] = (
+        "west",
+        " SÜD\t",
+        "TRUE",
+        0.1,
+    )
+    for row, rule in enumerate(psl.rules_):
+        if rule.condition.cut is not None and new[rule.column].dtype.kind == "f":
+            new.loc[row, rule.column] = new[rule.column].dtype.type(rule.condition.cut)
+    assert_all_agree(psl, new, cli)
+
+
+@pytest.mark.parametrize("operator", [">", ">=", "<", "<=", "="])
+@pytest.mark.parametrize("cut", [1.2, 1.3])
+def test_a_float32_on_the_cut_is_on_the_cut(cli, operator, cut):
+    X, y = clinic(200)
+    card = cascadize([("marker", operator, cut, 4)], X, y)
+    new = pd.DataFrame({"marker": np.float32([cut, 1, 2, np.nan])})
+    assert card.total_points(new)[:3].tolist() == [4 * ("=" in operator), 4 * ("<" in operator), 4 * (">" in operator)]
+    assert_all_agree(card, new, cli)
+
+
+@pytest.mark.parametrize("stage", [0, 2])
+def test_codes_and_flags_agree_whatever_their_type(cli, stage):
+    X, y = clinic()
+    X = pd.DataFrame({"code": np.where(X.age > 60, 7, X.age % 3), "flag": X.marker > 1.5})
+    new = pd.DataFrame({"code": [7.0, 1.0, np.nan, 99.0], "flag": [1, 0, 1, 0]})
+    psl = fit(X, y, categorical=["code"])
+    assert [str(rule) for rule in psl.rules_[:2]] == ["code is 7", "flag is yes"]
+    assert_all_agree(psl, new, cli, stage)
+
+
+def test_sql_keeps_columns_reads_text_cells_and_misses_none_in_silence():
+    X, y = clinic(gaps=0.1)
+    psl = fit(X, y)
+    as_text = X.astype(str).fillna({"marker": "n/a", "ward": ""}).assign(id=range(len(X)))
+    for scored in by_sql(psl.export("sql", keep=["id"]), as_text):
+        assert scored["id"].tolist() == list(range(len(X)))
+        assert scored["points"].tolist() == psl.total_points(X).tolist()
+    with pytest.raises(pd.errors.DatabaseError, match="no such column"):
+        by_sql(psl.export("sql"), X.drop(columns="age"))
+
+
+@pytest.mark.parametrize("name", [*NASTY, "[x](http://example.org)", "a\nb"])
+def test_names_stay_text_in_markdown(name):
+    X, y = clinic()
+    text = fit(X.rename(columns={"age": name}), y.rename(name)).export("markdown")
+    inline = [token.children for token in MarkdownIt().enable("table").parse(text) if token.type == "inline"]
+    assert {part.type for parts in inline for part in parts} == {"text"}
+    assert f"{name} > 60".replace("\n", "\\n") in ["".join(part.content for part in parts) for parts in inline]
+
+
+def test_csv_output_holds_no_formula(cli):
+    X, y = clinic(gaps=0.3)
+    X = X.rename(columns={"marker": "=marker"}).assign(
+        note=np.resize(["=HYPERLINK(1)", "-1+1", "@a", 'a,"b"', "-5"], len(X))
+    )
+    fit(X, np.where(y, "+ill", "-well")).save("card.json")
+    X.to_csv("new.csv", index=False)
+    rows = list(csv.DictReader(io.StringIO(cli("predict", "card.json", "new.csv", "--keep", "note").stdout)))
+    assert [row["note"] for row in rows[:5]] == ["'=HYPERLINK(1)", "'-1+1", "'@a", 'a,"b"', "-5"]
+    assert {row["prediction"] for row in rows} == {"'+ill", "'-well"}
+    assert {row["unknown"] for row in rows} == {"", "ward", "'=marker", "ward; =marker"}
+
+
+def test_a_multiclass_card_is_printed_but_not_translated():
+    psl = fit(*three_classes())
+    assert "Risk of liver" in psl.export("markdown")
+    for to in ("sql", "python"):
+        with pytest.raises(CardError, match="two-class"):
+            psl.export(to)

@@ -1,0 +1,196 @@
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pslpipe import DataError, ReadOptions, load, read_table
+from pslpipe.table.reading import read_chunks
+from pslpipe_plugins.readers import delimited
+from tables import clinic, fit, printed, risk
+
+X, Y = clinic(400, gaps=0.1)
+X["income"] = (X.age * 811.5).round(1)
+TABLE = X.assign(outcome=Y)
+
+
+def text(table=TABLE, **options):
+    return table.to_csv(index=False, **options)
+
+
+def grouped(value):
+    return f"{value:,.1f}"
+
+
+FORMS = {
+    "semicolons and decimal commas": text(sep=";", decimal=","),
+    "quoted decimal commas": text(decimal=","),
+    "tabs": text(sep="\t"),
+    "pipes": text(sep="|"),
+    "thousands": text(TABLE.assign(income=X.income.map(grouped))),
+    "german thousands": text(
+        TABLE.assign(income=X.income.map(grouped).str.translate({44: 46, 46: 44})), sep=";", decimal=","
+    ),
+    "spaced thousands": text(TABLE.assign(income=X.income.map(grouped).str.replace(",", "\u00a0"))),
+    "currency": text(TABLE.assign(income="$" + X.income.map(grouped))),
+    "byte-order mark": text().encode("utf-8-sig"),
+    "cp1252": text().encode("cp1252"),
+    "utf-16": text(sep="\t").encode("utf-16"),
+    "crlf": text(lineterminator="\r\n"),
+    "cr": text(lineterminator="\r"),
+    "titles": 'Study, "March"\nExported,2024-01-31\n\n' + text(),
+    "empty rows": text().replace("\n", "\n\n,,,,,,\n  \n", 5),
+    "empty columns": "".join(f",{line},,\n" for line in text().splitlines()),
+    "trailing separator on the rows": text().replace("\n", ",\n").replace(",\n", "\n", 1),
+    "trailing separator on the header": text().replace("\n", ",\n", 1),
+    "padded": text().replace(",", " , "),
+    "spelt-out gaps": text(na_rep="N/A"),
+    "question marks": text(na_rep="?"),
+    "true and false": text(
+        TABLE.assign(smoker=X.smoker.map({"yes": "TRUE", "no": "False"}), outcome=Y.map({1: "Yes", 0: "no"}))
+    ),
+    "case": text(TABLE.assign(ward=X.ward.mask(X.index % 7 == 0, X.ward.str.upper())).rename(columns=str.title)),
+    "row numbers": TABLE.to_csv(),
+    "gzip": gzip.compress(text().encode()),
+}
+
+
+def write(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def assert_clean_result(cli, source, *options, stdin=None):
+    expected = fit(X, Y)
+    cli("run", source, "--target", "outcome", "--folds", 0, "--out", "card.json", *options, stdin=stdin)
+    card = load("card.json")
+    assert str(printed(card)).lower() == str(printed(expected)).lower()
+    assert np.array_equal(risk(card, X, stage=-1), risk(expected, X, stage=-1))
+    expected.save("card.json")
+    scored = pd.read_csv(io.StringIO(cli("predict", "card.json", source, "--stage", -1, *options, stdin=stdin).stdout))
+    assert scored["points"].tolist() == expected.total_points(X, -1).tolist()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_as_people_save_it_gives_the_clean_result(cli, tmp_path, form):
+    assert_clean_result(cli, write(tmp_path / ("data.csv.gz" if form == "gzip" else "data.csv"), FORMS[form]))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_each_format_from_a_file_and_from_standard_input(cli, tmp_path, suffix):
+    path = tmp_path / f"data.{suffix}"
+    getattr(TABLE, "to_" + suffix.replace("xlsx", "excel"))(path, index=False)
+    assert_clean_result(cli, path)
+    assert_clean_result(cli, "-", stdin=path.read_bytes())
+
+
+def test_a_workbook_with_several_tables_needs_a_sheet(cli, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        TABLE[:50].to_excel(book, sheet_name="pilot", index=False)
+        TABLE.to_excel(book, sheet_name="Main", index=False, startrow=3, startcol=2)
+    assert "pilot, Main. Name one with --sheet" in cli("run", "book.xlsx", "--target", "outcome", exits=2).stderr
+    assert_clean_result(cli, "book.xlsx", "--sheet", "main")
+
+
+def with_row(number, row, content=None):
+    lines = (content or text()).splitlines()
+    return "\n".join([*lines[: number - 1], row, *lines[number - 1 :]]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "remedy"),
+    [
+        (with_row(7, "50,<5,east,no,0,1,1"), ["row 7", "'marker'", "'<5'", "--missing"], ["--missing", "<5"]),
+        (
+            with_row(9, "50;#DIV/0!;east;no;0;1;1", text(sep=";", decimal=",")),
+            ["row 9", "'marker'", "#DIV/0!"],
+            ["--missing", "#DIV/0!"],
+        ),
+        (with_row(3, "", with_row(4, "50,1,east")), ["Row 5", "column 3", "--skip-row 5"], ["--skip-row", 5]),
+        (with_row(4, "50,1,5,east,no,0,1,1"), ["Row 4", "column 8", "--skip-row 4"], ["--skip-row", 4]),
+        (text() + "Total,1,,,,,\n", ["Row 402", "'age'", "--skip-row 402"], ["--skip-row", 402]),
+        (
+            text(pd.concat([TABLE, TABLE.sum(numeric_only=True).to_frame().T])),
+            ["Row 402", "--keep-last-row"],
+            ["--skip-row", 402],
+        ),
+        (text().replace("noise", "AGE ", 1), ["row 1", "columns 1 and 5", "--rename 5="], ["--rename", "5=noise"]),
+        (
+            text(TABLE[["ward", "outcome"]].assign(dose=np.resize(["2", "1,125"], 400))),
+            ["Row 3", "'dose'", "--decimal"],
+            ["--decimal", ","],
+        ),
+        (
+            text(TABLE[["ward", "outcome"]].assign(pay=np.resize(["190.000", "85"], 400)), sep=";"),
+            ["Row 2", "'pay'"],
+            ["--decimal", ","],
+        ),
+    ],
+    ids=["below", "error", "short", "long", "total", "sums", "headers", "1,125", "190.000"],
+)
+def test_an_ambiguous_file_gets_the_row_the_column_and_the_option(cli, tmp_path, content, words, remedy):
+    command = ["run", write(tmp_path / "data.csv", content), "--target", "outcome", "--folds", 0]
+    message = cli(*command, exits=2).stderr
+    assert [word for word in words if word not in message] == []
+    cli(*command, *remedy)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a;b\n190.000;1,5\n85;2\n", [190_000, 85]),
+        ("a;b\n1,125;1,5\n2;2\n", [1.125, 2]),
+        ('a,b\n"1,125",1.5\n2,2\n', [1125, 2]),
+        ("a,b\n1.125,1\n2,2\n", [1.125, 2]),
+    ],
+)
+def test_other_columns_settle_the_decimal_mark(tmp_path, content, expected):
+    assert read_table(write(tmp_path / "data.csv", content))["a"].tolist() == expected
+
+
+@pytest.mark.parametrize("content", [b"", b"\n\n", b"PK\x03\x04 cut short", b"PAR1 cut short", bytes(range(256))])
+def test_an_empty_or_damaged_file_is_refused(cli, tmp_path, content):
+    assert (
+        cli("run", write(tmp_path / "data.csv", content), "--target", "outcome", exits=2).stderr.count("Error: ") == 1
+    )
+
+
+def test_the_card_decides_how_a_cell_is_read(cli, tmp_path):
+    table = pd.DataFrame({"code": np.where(X.age > 60, "007", np.resize(["7", "70", "A1"], 400)), "outcome": Y})
+    cli("run", write(tmp_path / "data.csv", text(table)), "--target", "outcome", "--out", "card.json")
+    assert str(load("card.json").rules[0]) == "code is 007"
+    for code, points in (("007", 5), ("7", 0)):
+        row = cli(
+            "predict", "card.json", "-", "--keep", "code", "--stage", 1, stdin=f"code\n{code}\n"
+        ).stdout.splitlines()[1]
+        assert row.startswith(f"{code},")
+        assert row.endswith(f",{points},1,")
+
+
+def test_chunks_are_bounded_and_keep_their_row_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1024)
+    path = write(
+        tmp_path / "data.csv",
+        with_row(150, " ", "x" + text().replace("Süd", "south") + "1,1,Süd,no,0,1,1\n").encode("cp1252"),
+    )
+    chunks = list(read_chunks(path, ReadOptions(chunk_rows=50)))
+    assert max(map(len, chunks)) < 100
+    assert pd.concat(chunks).equals(read_table(path))
+    assert [number for chunk in chunks for number in chunk.index] == [*range(2, 150), *range(151, 404)]
+    assert chunks[-1].ward.iloc[-1] == "Süd"
+
+
+def test_a_missing_file_is_named():
+    with pytest.raises(DataError, match="no file absent"):
+        read_table("absent")
+
+
+def test_an_error_in_a_worksheet_is_no_silent_gap(cli, tmp_path):
+    TABLE.assign(marker=X.marker.astype(object).mask(X.index == 5, "#DIV/0!")).to_excel(
+        tmp_path / "book.xlsx", index=False
+    )
+    assert (
+        "'marker' holds numbers, but row 7 has '#DIV/0!'"
+        in cli("run", "book.xlsx", "--target", "outcome", exits=2).stderr
+    )
