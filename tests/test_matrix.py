@@ -12,8 +12,15 @@ import pytest
 from pslpipe import registry
 from pslpipe.testing import CHECKS, check_component, check_learns
 
-FAMILIES = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}
+FAMILIES = {
+    "binarizer": "binarizers",
+    "calibrator": "calibrators",
+    "stage_loss": "losses",
+    "search": "searches",
+    "pu": "pu_samplers",
+}
 NAMES = {parameter: registry().family(family).usable() for parameter, family in FAMILIES.items()}
+NAMES["pu"].insert(0, None)
 
 
 def covering_pairs(product):
@@ -27,6 +34,8 @@ def covering_pairs(product):
 
 def combinations(environment):
     named = [[name for name in names if f"-{name}-" in f"-{environment}-"] for names in NAMES.values()]
+    if any(named) and not named[-1]:
+        named[-1] = [None]  # fully labelled, unless a sampler is named
     product = list(itertools.product(*(own or names for own, names in zip(named, NAMES.values(), strict=True))))
     return product if any(named) or "matrix" in environment else covering_pairs(product)
 

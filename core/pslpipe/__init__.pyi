@@ -30,6 +30,10 @@ from .engine.rules import CodedRule as CodedRule
 from .engine.rules import points_array as points_array
 from .engine.rules import total_range as total_range
 from .engine.tables import CountTables as CountTables
+from .engine.unlabelled import PULabels as PULabels
+from .engine.unlabelled import expected_counts as expected_counts
+from .engine.unlabelled import sample_labels as sample_labels
+from .engine.unlabelled import unlabelled_ranking as unlabelled_ranking
 from .errors import CardError as CardError
 from .errors import DataError as DataError
 from .errors import PluginError as PluginError
@@ -40,6 +44,7 @@ from .errors import no_such as no_such
 from .estimator import ProbabilisticScoringList as ProbabilisticScoringList
 from .files import atomic_write as atomic_write
 from .fitting import as_labels as as_labels
+from .fitting import as_seed as as_seed
 from .fixed_rules import card_from_rules as card_from_rules
 from .plugin.component import Component as Component
 from .plugin.component import Extra as Extra
@@ -50,6 +55,7 @@ from .plugin.contracts import Binarizer as Binarizer
 from .plugin.contracts import Calibrator as Calibrator
 from .plugin.contracts import Counts as Counts
 from .plugin.contracts import Exporter as Exporter
+from .plugin.contracts import PUSampler as PUSampler
 from .plugin.contracts import Reader as Reader
 from .plugin.contracts import Scorer as Scorer
 from .plugin.contracts import Search as Search
@@ -61,6 +67,7 @@ from .plugin.registry import registry as registry
 from .table.columns import Column as Column
 from .table.columns import read_columns as read_columns
 from .table.frames import Table as Table
+from .table.frames import take_rows as take_rows
 from .table.reading import ReadOptions as ReadOptions
 from .table.reading import read_table as read_table
 from .table.spelling import MISSING_SPELLINGS as MISSING_SPELLINGS

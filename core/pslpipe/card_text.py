@@ -63,11 +63,20 @@ def title(card: Card) -> str:
 
 def preamble(card: Card) -> list[str]:
     """The paragraphs between the title and the rules."""
-    (table, *_), steps = card.stages[0], INSTRUCTIONS + MULTICLASS_INSTRUCTIONS * card.multiclass
-    cohort = f"{table.events[0] + table.non_events[0]:,.0f} rows" + f", {table.events[0]:,.0f} events" * (
-        not card.multiclass
-    )
-    return [cohort, steps] if card.rules else [cohort]
+    table = card.stages[0][0]
+    cohort = f"{table.events[0] + table.non_events[0]:,.0f} rows"
+    found = [
+        cohort
+        if card.multiclass
+        else f"{cohort}, {table.events[0]:,.0f} {'labelled positives' if card.prior else 'events'}"
+    ]
+    if card.prior:
+        found.append(
+            f"Learned from positive and unlabelled rows. The risks are those of the true class, whose share of all rows (the "
+            f"prior) was {'estimated at' if card.prior.estimated else 'given as'} {card.prior.share:.1%}. They assume that the "
+            "labelled positives are a random sample of all positives. Risks and intervals are conditional on the prior."
+        )
+    return found + [INSTRUCTIONS + MULTICLASS_INSTRUCTIONS * card.multiclass] * bool(card.rules)
 
 
 def notes(card: Card, max_stage: int | None = None) -> list[str]:

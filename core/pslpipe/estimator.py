@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     binarizer, calibrator, stage_loss, search : a registered name or an instance. `stage_loss` also takes a scorer's
         name, or a function `f(y_true, y_prob, sample_weight)`. Options are nested parameters, as in `search__depth`.
     cascade_loss : "sum", "last" or a function of the stage losses; searches that look beyond one stage minimise it.
+    pu : a PU sampler, if only some of the events are labelled and the other rows are unlabelled.
+    prior : with `pu`, the share of true events among all rows. None estimates it.
     positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
     prefix : columns that the card must begin with: names, or `Required` to fix a condition or points.
     prefix_ordered : whether the prefix keeps its order.
@@ -55,11 +57,18 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     rules_ : its rules. Each has `.column` and `.points`, and prints as its condition.
     stage_losses_ : the training loss of stages 0 to `len(rules_)`.
     best_stage_ : the default stage.
+    prior_, unlabelled_proba_ : with `pu`, the prior, and each unlabelled row's out-of-sample probability, highest first.
     columns_ : the columns that were searched, with their types.
     left_out_ : the reason for each of the others.
     """
 
-    _families = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}  # noqa: RUF012
+    _families: ClassVar = {
+        "binarizer": "binarizers",
+        "calibrator": "calibrators",
+        "stage_loss": "losses",
+        "search": "searches",
+        "pu": "pu_samplers",
+    }
 
     def __init__(
         self,
@@ -73,6 +82,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         stage_loss: Any = "log-loss",
         cascade_loss: Any = "sum",
         search: Any = "stepwise",
+        pu: Any = None,
+        prior: float | None = None,
         positive: Label | None = None,
         prefix: Sequence[Any] | None = None,
         prefix_ordered: bool = True,
@@ -97,6 +108,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.stage_loss = stage_loss
         self.cascade_loss = cascade_loss
         self.search = search
+        self.pu = pu
+        self.prior = prior
         self.positive = positive
         self.prefix = prefix
         self.prefix_ordered = prefix_ordered
@@ -114,7 +127,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the card from an array or a frame, which may have text columns and gaps."""
-        card, bins = fit_card(self, X, y, sample_weight)
+        card, bins, self.unlabelled_proba_ = fit_card(self, X, y, sample_weight)
+        self.prior_ = card.prior.share if card.prior else None
         self.card_, self.columns_, self.left_out_ = card, bins.columns, bins.left_out
         self.rules_, self.best_stage_, self.stage_losses_ = card.rules_, card.best_stage_, card.stage_losses_
         self.classes_ = card.classes_

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -13,16 +13,17 @@ import pandas as pd
 from sklearn.utils import check_random_state, column_or_1d
 
 from pslpipe import limits
-from pslpipe.card.model import Card
+from pslpipe.card.model import Card, Prior
 from pslpipe.engine import objectives
 from pslpipe.engine.binning import Bins
 from pslpipe.engine.constraints import Constraints, Required, as_required
-from pslpipe.engine.counting import InMemory
+from pslpipe.engine.counting import CodedRows, InMemory
 from pslpipe.engine.planning import Planner
 from pslpipe.engine.problem import Problem
 from pslpipe.engine.publishing import publish
+from pslpipe.engine.unlabelled import sample_labels, unlabelled_ranking
 from pslpipe.errors import DataError, PluginError, SettingError
-from pslpipe.plugin.contracts import Backend
+from pslpipe.plugin.contracts import Backend, Counts
 from pslpipe.plugin.options import name_of, options_of, require_number
 from pslpipe.plugin.registry import registry
 
@@ -30,16 +31,28 @@ if TYPE_CHECKING:
     from pslpipe.estimator import ProbabilisticScoringList
 
 
-def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: Any) -> tuple[Card, Bins]:
-    """The card, and the bins that it was searched on."""
+class Fit(NamedTuple):
+    card: Card
+    bins: Bins
+    unlabelled_proba: pd.Series[float] | None
+
+
+class Prepared(NamedTuple):
+    """The counts to search on. With unlabelled rows, also the labelled counts and what the sampler found."""
+
+    data: Counts
+    labelled: Counts | None = None
+    prior: Prior | None = None
+    unlabelled_proba: pd.Series[float] | None = None
+
+
+def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: Any) -> Fit:
     scores = _checked_scores(settings)
     prefix = [as_required(item) for item in as_list(settings.prefix)]
     binarizer, calibrator, search = map(settings.component, ("binarizer", "calibrator", "search"))
     loss, cascade = objectives.stage_loss(settings.stage_loss), objectives.cascade_loss(settings.cascade_loss)
 
-    backend = _backend_for(X)
-    y = as_labels(y) if isinstance(backend, InMemory) else y
-    data = backend.prepare(X, y, sample_weight, _planner(settings, prefix))
+    data, labelled, prior, unlabelled_proba = _prepare(settings, X, y, sample_weight, _planner(settings, prefix))
     constraints = Constraints(
         data.bins,
         scores,
@@ -50,14 +63,36 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
         directions=as_mapping("directions", settings.directions),
         stop_loss=settings.stop_loss,
     )
-    problem = Problem(data, constraints, binarizer, calibrator, loss, cascade)
+    problem = Problem(data, constraints, binarizer, calibrator, loss, cascade, labelled)
     rules = list(search(problem))
     if constraints.pending(rules):
         name = data.bins.columns[constraints.pending(rules)[0].columns[0]].name
         raise SettingError(f"No rule on the required column {name!r} fits the score set and the other settings.")
     if len(rules) > settings.max_stages:
         raise PluginError(f"{name_of(search)} returned {len(rules)} rules, but max_stages is {settings.max_stages}.")
-    return attrs.evolve(publish(problem, rules), pipeline=_record(settings)), data.bins
+    return Fit(attrs.evolve(publish(problem, rules, prior), pipeline=_record(settings)), data.bins, unlabelled_proba)
+
+
+def _prepare(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: Any, planner: Planner) -> Prepared:
+    backend = _backend_for(X)
+    in_memory = isinstance(backend, InMemory)
+    if settings.pu is None:
+        if settings.prior is not None:
+            raise SettingError("A prior is for positive-unlabelled data: choose a sampler too, with --pu (pu=).")
+        return Prepared(backend.prepare(X, as_labels(y) if in_memory else y, sample_weight, planner))
+    if not in_memory or sample_weight is not None:
+        raise SettingError("A PU sampler needs all the rows in memory, and takes no sample weights.")
+    cohort = planner.read(X, as_labels(y))
+    rows, labelled = CodedRows.of(cohort, planner.plan(cohort), planner.n_jobs), cohort.labels == 1
+    features, defaults = (
+        cohort.matrix_encoder().encode(cohort.values),
+        {"random_state": planner.random_state, "n_jobs": planner.n_jobs or -1},
+    )
+    labels = sample_labels(settings.component("pu"), features, labelled, settings.prior, **defaults)
+    prior = Prior(float(settings.prior or labels.prior), estimated=settings.prior is None)
+    return Prepared(
+        rows.with_soft_labels(labels.event_share), rows, prior, unlabelled_ranking(labels, labelled, cohort.table)
+    )
 
 
 def as_list(setting: Any) -> list[Any]:
@@ -113,6 +148,7 @@ def _planner(settings: ProbabilisticScoringList, prefix: list[Required]) -> Plan
         if isinstance(markers, Mapping)
         else as_list(markers),
         fixed_cuts=[(item.column, item.cut) for item in prefix if item.cut is not None],
+        unlabelled=settings.pu is not None,
         survey_weights=settings.survey_weights,
         random_state=as_seed(settings.random_state),
         n_jobs=settings.n_jobs,

@@ -2,22 +2,14 @@
 
 from pslpipe.card.model import Card
 from pslpipe.engine.binning import Bins
-from pslpipe.engine.planning import IGNORED
-from pslpipe.errors import listed
+from pslpipe.table.triage import left_out_notices
 
 # The mean of sensitivity and specificity, above which one rule is more likely a leak than a finding.
 TOO_GOOD = 0.98
 
 
 def notices(card: Card, bins: Bins) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in bins.left_out.items():
-        by_reason.setdefault(reason, []).append(repr(name))
-    by_reason.pop(IGNORED, None)
-    found = [
-        f"Left out {listed(names)}: {reason}. Overrule this with --include (include=)."
-        for reason, names in by_reason.items()
-    ]
+    found = [f"{notice} Overrule this with --include (include=)." for notice in left_out_notices(bins.left_out)]
     if card.default_stage and all(
         _balanced_accuracy(table.events, table.non_events) > TOO_GOOD for table in card.stages[1]
     ):

@@ -33,6 +33,7 @@ class Sample:
     y: Any = attrs.field(converter=as_labels)
     weights: Any = None
     groups: Any = None
+    unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
 
     def __len__(self) -> int:
         return len(self.y)
@@ -40,7 +41,7 @@ class Sample:
     def take(self, rows: Any) -> Self:
         y = self.y.iloc[rows] if isinstance(self.y, pd.Series) else self.y[rows]
         weights, groups = (None if part is None else np.asarray(part)[rows] for part in (self.weights, self.groups))
-        return type(self)(take_rows(self.X, rows), y, weights, groups)
+        return type(self)(take_rows(self.X, rows), y, weights, groups, self.unlabelled)
 
     def row_weights(self) -> FloatArray:
         return np.ones(len(self)) if self.weights is None else read_weights(self.weights, len(self))
@@ -58,6 +59,20 @@ class Predictions:
     labels: IntArray
     weights: FloatArray
 
+    def corrected(self, prior: float) -> Self:
+        """For positive-unlabelled rows: weights under which any figure estimates that of the true classes.
+
+        Each labelled row stands for 1 / label frequency events. Those that hide among the unlabelled rows are taken
+        off the non-events again, by a negative weight (du Plessis et al., 2015).
+        """
+        labelled = self.labels == 1
+        events = self.weights[labelled] * prior * self.weights.sum() / max(self.weights[labelled].sum(), 1e-300)
+        return type(self)(
+            np.vstack([self.probabilities, self.probabilities[labelled]]),
+            np.append(np.zeros_like(self.labels), self.labels[labelled]),
+            np.append(self.weights - np.bincount(np.flatnonzero(labelled), events, len(labelled)), events),
+        )
+
     def score(self, name: str) -> float:
         """A registered scorer's figure. For several classes, the mean over each against the rest, except log loss."""
         scorer = weighted(registry().family("scorers").create(name))
@@ -73,7 +88,7 @@ class Predictions:
 
 
 def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:
-    """For stage 0 and each later one."""
+    """For stage 0 and each later one. Unlabelled rows are allowed for, if the sample says that it has them."""
     labels, weights = card.outcome.encode(sample.y).astype(np.int64), sample.row_weights()
     answers, found = card.answers(sample.X, -1), []
     totals = np.zeros((len(card.stages[0]), len(labels)), np.int64)
@@ -88,7 +103,7 @@ def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:
         probabilities = card.probabilities_of(answers[:stage, example])
         risks = probabilities if card.multiclass else probabilities[:, [card.outcome.event_position]]
         found.append(Predictions(risks, labels[example], np.bincount(merged, weights).astype(float)))
-    return found
+    return [stage.corrected(card.prior.share) for stage in found] if card.prior and sample.unlabelled else found
 
 
 def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[Split]:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.engine import objectives
 from pslpipe.engine.constraints import Required
 from pslpipe.engine.tables import CountTables
+from pslpipe.engine.unlabelled import sample_labels
 from pslpipe.errors import PslpipeError, SettingError, no_such
 from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.plugin.registry import registry
@@ -41,13 +42,15 @@ def planted_table(n_rows: int = 600) -> tuple[pd.DataFrame, IntArray]:
         }
     )
     return X, np.asarray(
-        7 * (X["dose"] > 6) + 1.5 * (X["ward"] == "b") - 4.5 + rng.logistic(size=n_rows) > 0, dtype=int
+        9 * (X["dose"] > 6) + 1.5 * (X["ward"] == "b") - 5.5 + rng.logistic(size=n_rows) > 0, dtype=int
     )
 
 
 def check_learns(**settings: Any) -> None:
     """Check that a list with these settings begins with the rule that was planted in a table."""
     X, y = planted_table()
+    if settings.get("pu"):
+        settings, y = {"prior": y.mean(), **settings}, _half_labelled(y).astype(int)
     psl = ProbabilisticScoringList(max_stages=2).set_params(**settings).fit(X, y)
     first = psl.rules_[0] if psl.best_stage_ else None
     _require(
@@ -164,10 +167,30 @@ def _check_search(search: Any) -> None:
     _require({points for _, points in once} <= {1, 3}, "the points must come from score_set")
 
 
+def _check_pu_sampler(sampler: Any) -> None:
+    X, y = planted_table()
+    features, labelled = X[["dose"]].to_numpy(float), _half_labelled(y)
+    labels = sample_labels(sampler, features, labelled, None, random_state=0)
+    _require(
+        abs(labels.prior - y.mean()) < 0.15, f"the prior is {y.mean():.2f}, but the sampler found {labels.prior:.2f}"
+    )
+    risk = labels.risk(features)
+    _require(np.shape(risk) == y.shape and np.all((risk >= 0) & (risk <= 1)), "risk must give each row a probability")
+    again = sample_labels(sampler, features, labelled, None, random_state=0)
+    _require(_same(labels.event_share, again.event_share), "the same seed must give the same labels")
+    _require(abs(sample_labels(sampler, features, labelled, 0.5).prior - 0.5) < 0.02, "a given prior must be met")
+    check_learns(pu=sampler)
+
+
+def _half_labelled(y: IntArray) -> BoolArray:
+    return np.asarray((y == 1) & (np.arange(len(y)) % 2 == 0))
+
+
 CHECKS: dict[str, Callable[[Any], None]] = {
     "binarizers": lambda binarizer: check_learns(binarizer=binarizer),
     "calibrators": _check_calibrator,
     "losses": _check_loss,
+    "pu_samplers": _check_pu_sampler,
     "scorers": _check_scorer,
     "searches": _check_search,
 }

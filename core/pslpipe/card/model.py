@@ -21,13 +21,21 @@ from pslpipe.table.columns import Column, read_columns
 from pslpipe.table.outcome import Outcome
 
 
+@attrs.frozen
+class Prior:
+    """For a card from positive-unlabelled data: the share of true events among all rows."""
+
+    share: float
+    estimated: bool
+
+
 @attrs.frozen(repr=False)
 class Card:
     """A probabilistic scoring list, as frozen plain data.
 
     `stages[s][k]` is the table after `s` rules for column `k` of the points; a two-class card has one such column.
     `columns` are those that the rules read, and `inputs` the names of all training columns, in order. `pipeline` records
-    the settings and versions that made the card.
+    the settings and versions that made the card. If it has a `prior`, its tables count the labelled rows as events.
     """
 
     outcome: Outcome
@@ -38,6 +46,7 @@ class Card:
     stages: tuple[tuple[RiskTable, ...], ...]
     default_stage: int
     stage_losses: tuple[float, ...]
+    prior: Prior | None = None
     pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
 
     # The estimator's names, so that a loaded card stands in for it.
@@ -56,6 +65,14 @@ class Card:
     @property
     def multiclass(self) -> bool:
         return self.outcome.event is None
+
+    @property
+    def label_frequency(self) -> float:
+        """The share of the true events that were labelled as such in training."""
+        table = self.stages[0][0]
+        return (
+            min(table.events[0] / (table.events[0] + table.non_events[0]) / self.prior.share, 1) if self.prior else 1.0
+        )
 
     def require_two_classes(self, feature: str) -> None:
         if self.multiclass:
@@ -109,7 +126,7 @@ class Card:
             points, unknown = rule.by_answer[0], given == UNKNOWN
             least += np.where(unknown, points.min(), points[given])
             most += np.where(unknown, points.max(), points[given])
-        return self.stages[len(answers)][0].interval(least, most, level)
+        return self.stages[len(answers)][0].interval(least, most, level, self.label_frequency)
 
     def total_points(self, X: Any, stage: int | None = None) -> IntArray:
         """Each row's total; for a multiclass card, one column for each class."""

@@ -74,6 +74,8 @@ def _fault_in(card: Card) -> str | None:
         return "its classes do not fit its event"
     if not (card.multiclass or outcome.against_rest or outcome.event in outcome.classes):
         return "its event is not among its classes"
+    if card.prior and not 0 < card.prior.share <= 1:
+        return "its prior is no share"
     if not len(card.stages) == len(card.stage_losses) == len(card.rules) + 1 > card.default_stage >= 0:
         return "its stages do not match its rules"
     if any(len(stage) != width for stage in card.stages):

@@ -37,6 +37,11 @@ if TYPE_CHECKING:
 @click.option("--calibrator", metavar="NAME")
 @click.option("--stage-loss", metavar="NAME")
 @click.option("--search", metavar="NAME")
+@click.option("--pu", metavar="NAME", help="A PU sampler, if the rows without the event's label are only unlabelled.")
+@click.option("--prior", type=float, help="With --pu, the share of true events among all rows.  [default: estimated]")
+@click.option(
+    "--ranked", metavar="FILE", help="With --pu, write the unlabelled rows as CSV, likeliest positives first."
+)
 @click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting, as in search.depth=3.")
 @click.option("--config", type=click.Path(exists=True, dir_okay=False), help="A TOML file of settings.")
 @click.option(
@@ -47,7 +52,7 @@ def run(
     data: str | None,
     target: str | None,
     out: str | None,
-    ignore: tuple[str, ...],
+    ranked: str | None,
     weight: str | None,
     group: str | None,
     assignments: tuple[str, ...],
@@ -61,13 +66,17 @@ def run(
 
     Without DATA, it runs on the breast-cancer table that comes with scikit-learn.
     """
-    check_outputs([out], [data, config])
+    check_outputs([out, ranked], [data, config])
     from pslpipe.cli import training  # only here: --help needs neither numba nor scikit-learn
 
     estimator = training.configured(config, named, assignments)
-    sample = training.training_sample(estimator, data, target, reading, weight=weight, group=group, ignore=ignore)
+    if ranked and estimator.pu is None:
+        raise click.UsageError("--ranked needs --pu.")
+    sample = training.training_sample(estimator, data, target, reading, weight=weight, group=group)
     result = training.fit(estimator, sample, folds)
     if out:
         estimator.save(out)
+    if ranked:
+        result.write_ranking(ranked)
     result.cross_validate()
     result.print(as_json)

@@ -1,6 +1,6 @@
 """From a file and the names of its special columns to a `Sample`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import attrs
@@ -27,14 +27,11 @@ def read_sample(
     *,
     weight: str | None = None,
     group: str | None = None,
-    ignore: Sequence[str] = (),
 ) -> Sample:
-    """The special columns and the ignored ones are taken out of the table."""
+    """The special columns are taken out of the table."""
     frame = read_table(
         data,
-        attrs.evolve(
-            reading, expected=[target, *reading.expected], text=[*reading.text, *ignore, *filter(None, [group])]
-        ),
+        attrs.evolve(reading, expected=[target, *reading.expected], text=[*reading.text, *filter(None, [group])]),
     )
     table = Table(frame)
     if not table.n_rows:
@@ -52,7 +49,7 @@ def read_sample(
         groups = read_labels(column(group), reading.missing, as_text=True)
         if groups.isna().any():
             raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
-    taken = {table.find(name) for name in filter(None, (target, weight, group, *ignore))}
+    taken = {table.find(name) for name in filter(None, (target, weight, group))}
     return Sample(frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]], y, weights, groups)
 
 
@@ -63,7 +60,8 @@ def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_te
     )
     known = ~np.isnan(values)
     if column.kind == "number":
-        labels: Any = values.astype(np.int64) if known.all() and not (values % 1).any() else values
+        whole = np.isfinite(values[known]).all() and not (values[known] % 1).any()
+        labels: Any = pd.Series(values).astype("Int64").array if whole else values
     else:
         names = list(column.categories)
         meanings = [YES_NO_SPELLINGS.get(cell_key(name)) for name in sorted(names)]
@@ -73,11 +71,12 @@ def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_te
     return pd.Series(labels, index=cells.index, name=cells.name)
 
 
-def evident_event(y: "pd.Series[Any]") -> Label | None:
+def evident_event(y: "pd.Series[Any]", unlabelled: bool = False) -> Label | None:
     """The event, if the labels leave no doubt of it; None for three or more classes."""
-    classes = find_outcome(y).classes
-    if len(classes) > 2:
-        return None
+    outcome = find_outcome(y, unlabelled=unlabelled)
+    classes = outcome.classes
+    if outcome.event is None or outcome.against_rest:
+        return outcome.event
     for event, other in (classes, classes[::-1]):
         is_event = YES_NO_SPELLINGS.get(cell_key(event)) == 1 or cell_key(event) in EVIDENT_EVENTS
         if is_event and (YES_NO_SPELLINGS.get(cell_key(other)) == 0 or cell_key(other) in EVIDENT_NON_EVENTS):

@@ -78,6 +78,6 @@ def write_csv(columns: Columns, stream: TextIO, header: bool = True) -> None:
 
 def _cell(value: object) -> str:
     if not isinstance(value, str):
-        return str(value)
+        return str(value).removesuffix(".0")
     text = f"'{value}" if FORMULA.match(value) else value
     return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text

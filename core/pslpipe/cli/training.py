@@ -15,9 +15,11 @@ from pslpipe.card_text import aligned, printable, stage_label
 from pslpipe.cli import settings
 from pslpipe.cli.main import notice
 from pslpipe.cli.samples import evident_event, read_sample
+from pslpipe.cli.scoring import write_csv
 from pslpipe.cli.shared import print_json, progress
 from pslpipe.errors import DataError, SettingError, listed
 from pslpipe.estimator import ProbabilisticScoringList
+from pslpipe.files import atomic_write
 from pslpipe.fitting import as_list, as_seed
 from pslpipe.resampling import HEADLINE_SCORERS, Sample, folds_of, refits, stage_index, stage_scores
 from pslpipe.table.reading import ReadOptions
@@ -55,10 +57,25 @@ class Run:
             for stage, *values in mean.itertuples()
         ]
         self.text.append(
-            f"Cross-validated performance: the mean of {len(folds)} folds, each with a card of its own\n"
+            f"Cross-validated performance{', corrected for the prior' * bool(card.prior)}: "
+            f"the mean of {len(folds)} folds, each with a card of its own\n"
             f'{aligned(rows)}\n"default" is each fold\'s own default stage.'
         )
-        self.content["cross_validation"] = {"folds": len(folds), "stages": mean.reset_index().to_dict("records")}
+        self.content["cross_validation"] = {
+            "folds": len(folds),
+            "corrected_for_prior": bool(card.prior),
+            "stages": mean.reset_index().to_dict("records"),
+        }
+
+    def write_ranking(self, path: str) -> None:
+        ranking = self.estimator.unlabelled_proba_
+        assert ranking is not None
+        rows = self.sample.X.loc[ranking.index]
+        scored = {"row": ranking.index.to_numpy(), "probability": ranking.to_numpy()}
+        with atomic_write(path) as stream:
+            write_csv(
+                scored | {name + " (input)" * (name in scored): cells.values for name, cells in rows.items()}, stream
+            )
 
     def print(self, as_json: bool) -> None:
         card = self.estimator.card_
@@ -88,10 +105,10 @@ def training_sample(
     elif target is None:
         raise SettingError("Name the column to predict with --target.")
     else:
-        reading = attrs.evolve(reading, text=list(map(str, as_list(estimator.categorical))))
-        sample = read_sample(data, reading, target, **special)
+        reading = attrs.evolve(reading, text=list(map(str, as_list(estimator.categorical) + as_list(estimator.ignore))))
+        sample = attrs.evolve(read_sample(data, reading, target, **special), unlabelled=estimator.pu is not None)
     if estimator.positive is None:
-        estimator.positive = evident_event(sample.counted().y)
+        estimator.positive = evident_event(sample.counted().y, sample.unlabelled)
     markers = estimator.missing_values
     if reading.missing and isinstance(markers, Mapping):
         estimator.missing_values = {name: [*as_list(markers.get(name)), *reading.missing] for name in sample.X} | {

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -11,7 +11,7 @@ from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.engine.binning import Bins
 from pslpipe.engine.compiling import in_threads, kernel, thread_count
 from pslpipe.engine.patterns import Grouping, Patterns
-from pslpipe.engine.planning import Planner
+from pslpipe.engine.planning import Cohort, Planner
 from pslpipe.engine.rules import CodedRule, total_range
 
 NO_WEIGHTS = np.empty(0)
@@ -29,6 +29,18 @@ class CodedRows:
     # What the last calls worked out by row. They only save time.
     _grouped: tuple[list[tuple[int, bytes]], Grouping] | None = attrs.field(default=None, init=False)
     _last: tuple[Counter[CodedRule], IntArray] | None = attrs.field(default=None, init=False)
+
+    @classmethod
+    def of(cls, cohort: Cohort, bins: Bins, n_jobs: int | None = None) -> Self:
+        codes = bins.encode([cohort.values[column.name] for column in bins.columns], n_jobs)
+        return cls(bins, codes, cohort.labels, cohort.weights, n_jobs)
+
+    def with_soft_labels(self, event_share: FloatArray) -> Self:
+        """Each row twice: as a non-event and as an event, with its weight divided between them."""
+        labels = np.repeat(np.array([0, 1], np.uint8), len(event_share))
+        return type(self)(
+            self.bins, np.tile(self.codes, 2), labels, np.append(1 - event_share, event_share), self.n_jobs
+        )
 
     def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
         sizes = self.bins.sizes[columns]
@@ -89,9 +101,7 @@ class InMemory:
 
     def prepare(self, X: Any, y: Any, sample_weight: Any, planner: Planner) -> CodedRows:
         cohort = planner.read(X, y, sample_weight)
-        bins = planner.plan(cohort)
-        codes = bins.encode([cohort.values[column.name] for column in bins.columns], planner.n_jobs)
-        return CodedRows(bins, codes, cohort.labels, cohort.weights, planner.n_jobs)
+        return CodedRows.of(cohort, planner.plan(cohort), planner.n_jobs)
 
 
 @kernel

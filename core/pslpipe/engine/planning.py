@@ -1,5 +1,6 @@
 """From a user's table to its bins. A backend calls this, wherever the rows live."""
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -10,16 +11,16 @@ from pslpipe import limits
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.engine.binning import Bins
 from pslpipe.engine.cuts import CutFinder
-from pslpipe.errors import DataError, listed
+from pslpipe.errors import DataError, PslpipeWarning
 from pslpipe.table.columns import Column, Kind
 from pslpipe.table.frames import Table, take_rows
 from pslpipe.table.inference import infer_column
+from pslpipe.table.matrix import ColumnEncoder, MatrixEncoder
 from pslpipe.table.outcome import Label, Outcome, find_outcome
-from pslpipe.table.triage import Unfit, duplicates
+from pslpipe.table.triage import IGNORED, Unfit, duplicates, left_out_notices, no_usable_column
 from pslpipe.table.weights import effective_scale, read_weights, weight_sums
 
 SAMPLE_ROWS = 32_768
-IGNORED = "it is ignored"
 Name = str | int
 
 
@@ -37,6 +38,16 @@ class Cohort:
     left_out: dict[str, str]
     remarks: list[str]
 
+    def matrix_encoder(self) -> MatrixEncoder:
+        if not self.columns:
+            raise no_usable_column(self.left_out)
+        encoders = [ColumnEncoder.learn(column, self.values[name]) for name, column in self.columns.items()]
+        return MatrixEncoder(self.table.names, self.table.named, encoders)
+
+    def warn_of_columns(self) -> None:
+        for notice in [*self.remarks, *left_out_notices(self.left_out)]:
+            warnings.warn(notice, PslpipeWarning, stacklevel=3)
+
 
 @attrs.frozen
 class Planner:
@@ -50,6 +61,8 @@ class Planner:
     ignore: Collection[Name] = ()
     possibly_missing: Mapping[Name, float] = attrs.field(factory=dict)
     fixed_cuts: Sequence[tuple[Name, float]] = ()
+    unlabelled: bool = False
+    typed: bool = True  # False reads only the outcome and the weights
     survey_weights: bool = False
     random_state: int = 0
     n_jobs: int | None = None
@@ -63,9 +76,10 @@ class Planner:
                 kept = weights > 0
                 table, y, weights = Table(take_rows(X, kept)), y[kept], weights[kept]
             weights = weights * (scale or 1.0)
-        outcome = find_outcome(y, self.positive)
+        outcome = find_outcome(y, self.positive, self.unlabelled)
         cohort = Cohort(table, {}, {}, outcome, outcome.encode(y), weights, scale is None, {}, [])
-        self._read_columns(cohort)
+        if self.typed:
+            self._read_columns(cohort)
         return cohort
 
     def _read_columns(self, cohort: Cohort) -> None:
@@ -122,7 +136,7 @@ class Planner:
             cohort.remarks,
         ).without({name: reason for name, reason in idle.items() if name not in wanted})
         if not bins.columns:
-            raise DataError(f"No column is usable: {listed(f'{name} ({why})' for name, why in bins.left_out.items())}.")
+            raise no_usable_column(bins.left_out)
         return bins
 
     def _wanted(self, table: Table) -> set[str]:

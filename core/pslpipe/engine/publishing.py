@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pslpipe.card.model import Card
+from pslpipe.card.model import Card, Prior
 from pslpipe.card.risks import RiskTable
 from pslpipe.card.rules import Rule, reachable_totals
 from pslpipe.engine.problem import Problem
 from pslpipe.engine.rules import CodedRule
 from pslpipe.engine.tables import CountTables
+from pslpipe.engine.unlabelled import expected_counts
 from pslpipe.errors import PluginError
 from pslpipe.plugin.contracts import Calibrator
 from pslpipe.plugin.options import name_of
@@ -18,20 +19,24 @@ from pslpipe.table.columns import Column
 ROUNDING = 1e-9
 
 
-def publish(problem: Problem, coded: Sequence[CodedRule]) -> Card:
+def publish(problem: Problem, coded: Sequence[CodedRule], prior: Prior | None = None) -> Card:
     bins, stop = problem.bins, problem.constraints.stop_loss
     n_required = len(problem.constraints.prefix)
     stages = problem.stage_tables(coded)
     losses = problem.judge.summed(stages)[0]
     if stop is not None and (reached := losses[n_required:-1] <= stop).any():
-        return publish(problem, coded[: n_required + int(reached.argmax())])
+        return publish(problem, coded[: n_required + int(reached.argmax())], prior)
     rules = tuple(rule.decoded(bins) for rule in coded)
     columns = tuple(bins.columns[c] for c in sorted({rule.column for rule in coded}))
     # The best by stage loss of the stages that beat chance; of equals the last, whose likelihood is better.
     eligible = losses[n_required : problem.default_stage(coded) + 1]
     best = n_required + int(np.flatnonzero(eligible <= eligible.min() + ROUNDING)[-1])
-    tables = risk_tables(rules, columns, stages, problem.judge.calibrator)
-    return Card(bins.outcome, bins.inputs, bins.named_inputs, columns, rules, tables, best, tuple(losses.tolist()))
+    tables = risk_tables(
+        rules, columns, problem.evidence_tables(coded) if prior else stages, problem.judge.calibrator, prior=prior
+    )
+    return Card(
+        bins.outcome, bins.inputs, bins.named_inputs, columns, rules, tables, best, tuple(losses.tolist()), prior
+    )
 
 
 def risk_tables(
@@ -41,12 +46,14 @@ def risk_tables(
     calibrator: Calibrator,
     *,
     searched: bool = True,
+    prior: Prior | None = None,
 ) -> tuple[tuple[RiskTable, ...], ...]:
     """The card's tables at `[stage][column of points]`. Rules that were not `searched` on these counts owe chance nothing."""
     by_name, by_class = {column.name: column for column in columns}, []
     for k, tables in enumerate(stages):
         finalize = getattr(calibrator, "finalize", None)
-        risk = finalize(tables, np.arange(len(tables)) * searched) if finalize else calibrator.fit(tables)
+        true = expected_counts(tables, prior.share) if prior else tables
+        risk = finalize(true, np.arange(len(tables)) * searched) if finalize else calibrator.fit(true)
         if not (risk.min() >= -ROUNDING and risk.max() <= 1 + ROUNDING and np.diff(risk).min(initial=0) >= -ROUNDING):
             raise PluginError(f"{name_of(calibrator)} gave risks that fall as the total rises, or lie outside 0..1.")
         values = np.stack([tables.events, tables.non_events, np.maximum.accumulate(risk.clip(0, 1), axis=1)], axis=1)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pslpipe.arrays import FloatArray, IntArray
+    from pslpipe.arrays import BoolArray, FloatArray, IntArray
     from pslpipe.card.model import Card
     from pslpipe.engine.binning import Bins
     from pslpipe.engine.candidates import ColumnCuts
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pslpipe.engine.problem import Problem
     from pslpipe.engine.rules import CodedRule
     from pslpipe.engine.tables import CountTables
+    from pslpipe.engine.unlabelled import PULabels
     from pslpipe.table.reading import ReadOptions
 
 
@@ -65,6 +66,17 @@ class Search(Protocol):
     """
 
     def __call__(self, problem: Problem, /) -> Sequence[CodedRule]: ...
+
+
+class PUSampler(Protocol):
+    """Says how far each row is an event, given the rows' features and which of them are labelled positives.
+
+    A labelled row's share is 1. An unlabelled row's is hard or soft, and comes from a model that did not see the row.
+    The mean share is the prior, and must match `prior` if that is given. Options called `estimator`, `random_state` or
+    `n_jobs` that are None are filled in by the caller.
+    """
+
+    def __call__(self, X: Any, labelled: BoolArray, prior: float | None, /) -> PULabels: ...
 
 
 class Scorer(Protocol):

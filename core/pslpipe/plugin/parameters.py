@@ -47,5 +47,7 @@ class ComponentParameters:
                 raise SettingError(f"{parameter} has no options. Those that have: {', '.join(self._families)}.")
         super().set_params(**params)  # type: ignore[misc]
         for parameter, values in options.items():
+            if getattr(self, parameter) is None:
+                raise SettingError(f"{parameter} is not set, so it has no options.")
             setattr(self, parameter, with_options(self.component(parameter), values))
         return self

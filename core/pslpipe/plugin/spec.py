@@ -27,6 +27,11 @@ def pslpipe_searches() -> list[Component]:
 
 
 @hookspec
+def pslpipe_pu_samplers() -> list[Component]:
+    """From positives and unlabelled rows to class weights: `PUSampler`."""
+
+
+@hookspec
 def pslpipe_scorers() -> list[Component]:
     """A figure of merit for predictions, in reports or as a stage loss: `Scorer`."""
 

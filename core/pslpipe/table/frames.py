@@ -48,9 +48,13 @@ class Table:
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise DataError(f"More than one column is called {listed(map(repr, repeated))}. Rename all but one.")
 
+    @property
+    def index(self) -> "pd.Index[Any]":
+        """The rows' labels in a frame, which for a file are their numbers there."""
+        return self._data.index if isinstance(self._data, pd.DataFrame) else pd.RangeIndex(self.n_rows)
+
     def row_name(self, row: int) -> str:
-        """What the user calls a row: its label in a frame, which for a file is its number there."""
-        return f"row {self._data.index[row] if isinstance(self._data, pd.DataFrame) else row}"
+        return f"row {self.index[row]}"
 
 
 def find_name(names: Sequence[str], name: str | int) -> int:

@@ -25,6 +25,7 @@ class Outcome:
     classes: tuple[Label, ...]
     event: Label | None
     against_rest: bool = False
+    blanks_allowed: bool = False  # with positive-unlabelled data, where a blank is not known to be an event
 
     @property
     def event_position(self) -> int:
@@ -38,15 +39,31 @@ class Outcome:
 
     def encode(self, y: Any) -> IntArray:
         """1 for the event and 0 otherwise; or, for a multiclass card, each label's position in `classes`."""
-        codes, labels = _distinct_labels(y)
+        codes, labels = _distinct_labels(y, self.blanks_allowed)
         if self.against_rest:
-            return np.array([cell_key(label) == cell_key(self.event) for label in labels], np.uint8)[codes]
-        positions = np.array([self.classes.index(_match(label, self.classes)) for label in labels], np.uint8)
-        return (positions if self.event is None else (positions == self.event_position).view(np.uint8))[codes]
+            by_label = [int(cell_key(label) == cell_key(self.event)) for label in labels]
+        else:
+            by_label = [self.classes.index(_match(label, self.classes)) for label in labels]
+            by_label = by_label if self.event is None else [int(own == self.event_position) for own in by_label]
+        return np.array([*by_label, 0], np.uint8)[codes]
 
 
-def find_outcome(y: Any, positive: Label | None = None) -> Outcome:
-    labels = _distinct_labels(y)[1]
+def find_outcome(y: Any, positive: Label | None = None, unlabelled: bool = False) -> Outcome:
+    """With `unlabelled`, the event's label marks the known positives, and all else, blanks too, is unlabelled."""
+    labels = _distinct_labels(y, unlabelled)[1]
+    name = str(getattr(y, "name", None) or "outcome")
+    if unlabelled and len(labels) == 1:
+        event = _match(labels[0] if positive is None else positive, tuple(labels), SettingError)
+        return Outcome(name, (False, True), int(event) if isinstance(event, float) else event, True, True)
+    outcome = _with_classes(name, labels, len(y), positive)
+    if unlabelled and outcome.event is None:
+        raise SettingError(
+            "Only binary classification is supported with unlabelled rows. Name the event with --positive (positive=)."
+        )
+    return attrs.evolve(outcome, blanks_allowed=unlabelled)
+
+
+def _with_classes(name: str, labels: list[Label], n_rows: int, positive: Label | None) -> Outcome:
     if any(isinstance(label, float) and not label.is_integer() for label in labels):
         raise DataError("The outcome is continuous (Unknown label type). A card predicts classes: cut it first.")
     if len({isinstance(label, str) for label in labels}) > 1:
@@ -54,11 +71,10 @@ def find_outcome(y: Any, positive: Label | None = None) -> Outcome:
     classes = tuple(sorted(labels))
     if len(classes) < 2:
         raise DataError(f"The outcome has only one class ({listed(classes)}). A card needs cases of two or more.")
-    name = str(getattr(y, "name", None) or "outcome")
     if positive is not None:
         event = _match(positive, classes, SettingError)
         return Outcome(name, classes, event) if len(classes) == 2 else Outcome(name, (False, True), event, True)
-    if len(classes) > max(20, len(y) / 2) and not isinstance(classes[0], str):
+    if len(classes) > max(20, n_rows / 2) and not isinstance(classes[0], str):
         raise DataError(f"The outcome looks continuous: {len(classes)} different numbers. Cut it into classes first.")
     limits.require_within(len(classes), limits.CLASSES, "Classes", "If the outcome is continuous, cut it first.")
     return Outcome(name, classes, classes[1] if len(classes) == 2 else None)
@@ -72,11 +88,16 @@ def _match(label: Any, classes: tuple[Label, ...], error: type[Exception] = Data
     raise error(no_such("outcome label", label, classes))
 
 
-def _distinct_labels(y: Any) -> tuple[IntArray, list[Label]]:
+def _distinct_labels(y: Any, blanks_allowed: bool) -> tuple[IntArray, list[Label]]:
     codes, found = pd.factorize(y if isinstance(y, pd.Series) else np.asarray(y))
     labels = [label.item() if isinstance(label, np.generic) else label for label in found.tolist()]
     unusable = [i for i, label in enumerate(labels) if cell_key(label) in ("", "inf", "-inf")]
-    if unusable or codes.min(initial=0) < 0:
+    if blanks_allowed and all(cell_key(labels[i]) == "" for i in unusable):
+        kept = [i for i in range(len(labels)) if i not in unusable]
+        renumbered = np.full(len(labels) + 1, -1)
+        renumbered[kept] = np.arange(len(kept))
+        codes, labels = renumbered[codes], [labels[i] for i in kept]
+    elif unusable or codes.min(initial=0) < 0:
         rows = np.flatnonzero(np.isin(codes, [-1, *unusable]))
         first = y.index[rows[0]] if isinstance(y, pd.Series) else rows[0]
         raise DataError(

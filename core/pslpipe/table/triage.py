@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.errors import DataError, listed
 from pslpipe.table.columns import Column
 
 IDENTIFIER = "it looks like an identifier or a row number"
+IGNORED = "it is ignored"
 DATES = "it holds dates or times"
 _ENTITY = (
     "patient|pat|subject|participant|person|customer|client|account|case|record|member|loan|order|employee|serial|row"
@@ -96,6 +98,17 @@ def duplicates(columns: Iterable[Column], values: Mapping[str, FloatArray]) -> d
             if (first := first_with.setdefault(hash(_bytes(values[name])), name)) != name:
                 reasons[name] = f"it repeats {first!r}"
     return reasons
+
+
+def left_out_notices(left_out: Mapping[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        by_reason.setdefault(reason, []).append(repr(name))
+    return [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items() if reason != IGNORED]
+
+
+def no_usable_column(left_out: Mapping[str, str]) -> DataError:
+    return DataError(f"No column is usable: {listed(f'{name} ({reason})' for name, reason in left_out.items())}.")
 
 
 def _bytes(values: FloatArray) -> bytes:

@@ -1,6 +1,6 @@
 """The binarizers on their own, as a scikit-learn transformer."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -24,7 +24,7 @@ class SupervisedBinarizer(ComponentParameters, TransformerMixin, BaseEstimator):
     The parameters are those of `ProbabilisticScoringList`. `conditions_` holds a `Condition` for each output column.
     """
 
-    _families = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses"}  # noqa: RUF012
+    _families: ClassVar = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses"}
 
     def __init__(
         self,

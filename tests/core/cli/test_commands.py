@@ -81,7 +81,7 @@ def test_help_and_the_listing_import_nothing_heavy(program, arguments):
 @pytest.mark.parametrize(
     ("labels", "event"),
     [
-        (("no", "YES"), "YES"),
+        (("No", "YES"), "YES"),
         ((-1, 1), "1"),
         (("negative", "positive"), "positive"),
         ((1, 2), None),

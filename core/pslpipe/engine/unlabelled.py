@@ -1,0 +1,84 @@
+"""Positive-unlabelled data: where only a random share of the events, the label frequency, is labelled as such."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from pslpipe.arrays import BoolArray, FloatArray
+from pslpipe.engine.logistic import fit_logistic
+from pslpipe.engine.tables import CountTables
+from pslpipe.errors import DataError, PluginError, SettingError
+from pslpipe.plugin.options import name_of, options_of, require_number, with_options
+from pslpipe.table.frames import Table
+
+LEAST_LABELLED, LEAST_UNLABELLED = 4, 10
+EM_STEPS = 80
+RIDGE = 0.5
+
+
+@attrs.frozen(eq=False)
+class PULabels:
+    """A sampler's answer. `event_share` is each row's weight as an event, and the rest of its weight is a non-event's.
+
+    `risk` gives the probability of the true class for new rows.
+    """
+
+    event_share: FloatArray
+    risk: Callable[[Any], FloatArray]
+
+    @property
+    def prior(self) -> float:
+        return float(self.event_share.mean())
+
+
+def sample_labels(sampler: Any, X: Any, labelled: BoolArray, prior: float | None, **defaults: Any) -> PULabels:
+    """Call a sampler, and hold it to its contract. `defaults` fill those of its options that are None."""
+    if labelled.sum() < LEAST_LABELLED or (~labelled).sum() < LEAST_UNLABELLED:
+        raise DataError(
+            f"Learning from unlabelled rows needs at least {LEAST_LABELLED} labelled positives and {LEAST_UNLABELLED} "
+            f"unlabelled rows. There are {labelled.sum()} and {(~labelled).sum()}."
+        )
+    if prior is not None:
+        require_number("prior", prior, 0.0, 0.999)
+        if prior < labelled.mean():
+            raise SettingError(
+                f"The prior of {prior:g} is below the share of rows that are labelled, {labelled.mean():.3g}."
+            )
+    unset = [name for name, value in options_of(sampler).items() if value is None]
+    labels: PULabels = with_options(sampler, {name: defaults[name] for name in unset if name in defaults})(
+        X, labelled, prior
+    )
+    share = labels.event_share
+    if share.shape != labelled.shape or not np.all((share >= labelled) & (share <= 1)):
+        raise PluginError(f"{name_of(sampler)} must give each row an event share within 0..1, and 1 if it is labelled.")
+    return labels
+
+
+def unlabelled_ranking(labels: PULabels, labelled: BoolArray, table: Table) -> "pd.Series[float]":
+    """Each unlabelled row's out-of-sample probability of being a positive, under its label, highest first."""
+    shares = pd.Series(labels.event_share, table.index, name="probability")
+    return shares[~labelled].sort_values(ascending=False, kind="stable")
+
+
+def expected_counts(labelled: CountTables, prior: float) -> CountTables:
+    """The true counts to expect behind tables whose "events" are the labelled rows.
+
+    This is EM for a true risk that is logistic in the total, with the share of events held at the prior. The risks
+    thus rest on the labels alone, however sure of itself a sampler was.
+    """
+    unlabelled, weight = labelled.non_events, labelled.weight[:, None]
+    hidden = np.maximum(prior * weight - labelled.events.sum(axis=1, keepdims=True), 1e-9)
+    tables, offset = labelled, np.zeros_like(weight)
+    for _ in range(EM_STEPS):
+        log_odds = logit(fit_logistic(tables, ridge=RIDGE).risk)
+        for _ in range(3):
+            share = expit(log_odds + offset)
+            excess = (unlabelled * share).sum(axis=1, keepdims=True) - hidden
+            offset -= np.clip(excess / ((unlabelled * share * (1 - share)).sum(axis=1, keepdims=True) + 1e-12), -1, 1)
+        share = expit(log_odds + offset)
+        tables = CountTables(labelled.totals, labelled.events + unlabelled * share, unlabelled * (1 - share))
+    return tables

@@ -1,0 +1,21 @@
+from typing import Any
+
+import attrs
+
+from pslpipe import BoolArray, PULabels
+from pslpipe_plugins.pu.base import CrossFittingSampler, forest
+from pslpipe_plugins.pu.calibration import calibrated, estimate_prior
+
+
+@attrs.frozen(kw_only=True)
+class ElkanNoto(CrossFittingSampler):
+    """Elkan and Noto (2008): the chance of being labelled is the label frequency times the true risk.
+
+    One classifier models that chance. Their estimate of the frequency, its mean over the positives, holds only if the
+    classes do not overlap, and dividing by it gives risks above 1. Here the frequency comes from the purest scores,
+    and the risk is fitted under their equation.
+    """
+
+    def __call__(self, X: Any, labelled: BoolArray, prior: float | None) -> PULabels:
+        scores, model = self.cross_fit(self.classifier(self.estimator, forest(100, leaf=5)), X, labelled)
+        return calibrated(scores, model, labelled, prior or estimate_prior(scores, labelled))

@@ -1,0 +1,32 @@
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe import BoolArray, PULabels, number_option
+from pslpipe_plugins.pu.base import fit_and_score, forest
+from pslpipe_plugins.pu.calibration import calibrated, estimate_prior
+from pslpipe_plugins.pu.relabelling import Relabelling
+
+TREES = 30
+
+
+@attrs.frozen(kw_only=True)
+class Spies(Relabelling):
+    """Liu et al. (2002): the share `share` of the positives hides among the unlabelled rows.
+
+    The spies score as the hidden positives do, so they set the threshold for reliable negatives. The final classifier
+    trains on all the positives against those.
+    """
+
+    share: float = number_option(0.2, 0.01, 0.5)
+
+    def __call__(self, X: Any, labelled: BoolArray, prior: float | None) -> PULabels:
+        positives, spies = np.flatnonzero(labelled), np.zeros(len(labelled), bool)
+        n_spies = max(2, round(self.share * len(positives)))
+        spies[np.random.default_rng(self.random_state or 0).choice(positives, n_spies, replace=False)] = True
+        model, everything = self.classifier(self.estimator, forest(TREES, leaf=10)), slice(None)
+        _, first = fit_and_score(model, X, labelled & ~spies, everything, everything)
+        negatives = self.reliable_negatives(first, labelled, spies)
+        scores, final = self.cross_fit(self.final_classifier(TREES), X, labelled, labelled | negatives)
+        return calibrated(scores, final, labelled, prior or estimate_prior(first, labelled, spies))

@@ -1,0 +1,26 @@
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe import BoolArray, PULabels, number_option
+from pslpipe_plugins.pu.base import forest
+from pslpipe_plugins.pu.calibration import calibrated, estimate_prior
+from pslpipe_plugins.pu.relabelling import Relabelling
+
+
+@attrs.frozen(kw_only=True)
+class TwoStep(Relabelling):
+    """The positives' out-of-sample scores relabel the unlabelled rows, and a second classifier trains on that.
+
+    A row above the `likely` quantile of those scores is a likely positive. Rows in between take no part.
+    """
+
+    likely: float = number_option(0.4, 0.0, 1.0)
+
+    def __call__(self, X: Any, labelled: BoolArray, prior: float | None) -> PULabels:
+        first, _ = self.cross_fit(self.classifier(self.estimator, forest(100, leaf=5)), X, labelled)
+        negatives = self.reliable_negatives(first, labelled, labelled)
+        positives = labelled | (~negatives & (first > np.quantile(first[labelled], self.likely)))
+        scores, model = self.cross_fit(self.final_classifier(100), X, positives, positives | negatives)
+        return calibrated(scores, model, labelled, prior or estimate_prior(first, labelled))
