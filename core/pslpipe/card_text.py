@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pslpipe.card.rules import format_number
+from pslpipe.card.stopping import Stopping
 from pslpipe.errors import SettingError
 
 if TYPE_CHECKING:
@@ -91,6 +92,10 @@ def notes(card: Card, max_stage: int | None = None) -> list[str]:
     return found
 
 
+def has_costs(card: Card) -> bool:
+    return any(column.cost != 1 for column in card.columns)
+
+
 def stage_label(card: Card, stage: int) -> str:
     return f"{stage}{'*' * (stage == card.default_stage)}"
 
@@ -99,11 +104,30 @@ def rule_rows(card: Card, max_stage: int | None = None, feature_names: Names = N
     """The rules as a header and one row each."""
     labels = [f" {label}" for label in card.outcome.classes] if card.multiclass else [""]
     rows = [["stage", "condition", *(word for label in labels for word in (label.strip() or "points", "missing"))]]
+    costs = [f"{card.stage_costs[stage]:g}" for stage in range(len(card.stages))] if has_costs(card) else []
+    rows[0] += ["cost so far"] * bool(costs)
     for stage, condition in enumerate(_conditions(card, max_stage, feature_names), 1):
         rule = card.rules[stage - 1]
         points = [signed(value) for pair in zip(rule.class_points, rule.class_missing, strict=True) for value in pair]
-        rows.append([stage_label(card, stage), condition, *points])
+        rows.append([stage_label(card, stage), condition, *points, *costs[stage : stage + 1]])
     return rows
+
+
+def stop_lines(card: Card, max_stage: int | None = None, threshold: float = 0.5) -> list[str]:
+    """A heading, and a line for each stage at which some totals settle the decision."""
+    if card.multiclass or not card.default_stage:
+        return []
+    stopping = Stopping(card, threshold)
+    lines = [f"You can stop once no further answer could change the decision at a risk of {percent(threshold)}:"]
+    if stopping.low[0] is not None or stopping.high[0] is not None:
+        return [
+            f"Every case is {'low' if stopping.high[0] is None else 'high'} risk at a threshold of {percent(threshold)}."
+        ]
+    for stage in range(1, min(card.default_stage, _last(card, max_stage)) + 1):
+        sides = (("<=", stopping.low[stage], "low"), (">=", stopping.high[stage], "high"))
+        if verdicts := [f"total {sign} {total}: {side} risk" for sign, total, side in sides if total is not None]:
+            lines.append(f"after rule {stage}, {'; '.join(verdicts)}")
+    return lines
 
 
 def risk_rows(card: Card, k: int = 0, max_stage: int | None = None) -> Rows:
@@ -123,7 +147,7 @@ def risk_headings(card: Card) -> list[str]:
     return [f"Risk{label} by total points, after stage" for label in labels]
 
 
-def describe(card: Card, max_stage: int | None, feature_names: Names) -> str:
+def describe(card: Card, max_stage: int | None, feature_names: Names, threshold: float) -> str:
     rules: Rows = []
     for stage, condition, *points in rule_rows(card, max_stage, feature_names):
         first, *rest = textwrap.wrap(
@@ -139,6 +163,8 @@ def describe(card: Card, max_stage: int | None, feature_names: Names) -> str:
         parts.append(aligned(rules, left=(0, 1)))
     for k, heading in enumerate(risk_headings(card)):
         parts.append(f"{printable(heading)}\n{aligned(risk_rows(card, k, max_stage), left=())}")
+    if stops := stop_lines(card, max_stage, threshold):
+        parts.append("\n  ".join(stops))
     footer = "\n".join(
         textwrap.fill(printable(note), PAGE_WIDTH, subsequent_indent="  ") for note in notes(card, max_stage)
     )

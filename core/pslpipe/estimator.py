@@ -38,6 +38,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     pu : a PU sampler, if only some of the events are labelled and the other rows are unlabelled.
     prior : with `pu`, the share of true events among all rows. None estimates it.
     positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
+    costs : what it costs to ask for each column, as a mapping or a list, in any unit.
+    cost_weight : how much cost counts. A new column's gain is divided by 1 + cost_weight × its cost / the mean cost.
+    budget : the most that the card's columns may cost together. Without `costs`, the most columns.
     prefix : columns that the card must begin with: names, or `Required` to fix a condition or points.
     prefix_ordered : whether the prefix keeps its order.
     directions : for some columns, 1 if a higher value may only raise the risk, and -1 if it may only lower it.
@@ -85,6 +88,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         pu: Any = None,
         prior: float | None = None,
         positive: Label | None = None,
+        costs: Any = None,
+        cost_weight: float = 1.0,
+        budget: float | None = None,
         prefix: Sequence[Any] | None = None,
         prefix_ordered: bool = True,
         directions: Mapping[Any, Any] | None = None,
@@ -111,6 +117,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.pu = pu
         self.prior = prior
         self.positive = positive
+        self.costs = costs
+        self.cost_weight = cost_weight
+        self.budget = budget
         self.prefix = prefix
         self.prefix_ordered = prefix_ordered
         self.directions = directions
@@ -159,15 +168,19 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         """Lower and upper bounds on the risk of the event, with a row for each row of `X`."""
         return self._card.predict_interval(X, level, stage)
 
+    def decide(self, X: Any, threshold: float | None = None, **options: Any) -> pd.DataFrame:
+        """Each row's decision, from as few rules as settle it. `Card.decide` describes the frame and the options."""
+        return self._card.decide(X, threshold, **options)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy at the default stage."""
         outcome = self._card.outcome
         truth = outcome.encode(y).astype(bool) if outcome.against_rest else y
         return float(accuracy_score(truth, self.predict(X), sample_weight=sample_weight))
 
-    def describe(self, max_stage: int | None = None, feature_names: Names = None) -> str:
+    def describe(self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5) -> str:
         """The card as text. `feature_names` renames the columns: a list for all of them, or a mapping for some."""
-        return self._card.describe(max_stage, feature_names)
+        return self._card.describe(max_stage, feature_names, threshold)
 
     def inspect(self, max_stage: int | None = None, feature_names: Names = None) -> pd.DataFrame:
         """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""

@@ -17,6 +17,7 @@ from pslpipe.card.model import Card, Prior
 from pslpipe.engine import objectives
 from pslpipe.engine.binning import Bins
 from pslpipe.engine.constraints import Constraints, Required, as_required
+from pslpipe.engine.costs import Costs
 from pslpipe.engine.counting import CodedRows, InMemory
 from pslpipe.engine.planning import Planner
 from pslpipe.engine.problem import Problem
@@ -62,6 +63,7 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
         prefix_ordered=settings.prefix_ordered,
         directions=as_mapping("directions", settings.directions),
         stop_loss=settings.stop_loss,
+        costs=Costs.of(data.bins, settings.costs, settings.cost_weight, settings.budget),
     )
     problem = Problem(data, constraints, binarizer, calibrator, loss, cascade, labelled)
     rules = list(search(problem))
@@ -136,6 +138,7 @@ def _planner(settings: ProbabilisticScoringList, prefix: list[Required]) -> Plan
     directed = as_mapping("directions", settings.directions)
     return Planner(
         include=[*as_list(settings.include), *(item.column for item in prefix), *directed],
+        keep_duplicates=settings.costs is not None,
         ignore=as_list(settings.ignore),
         possibly_missing=rates,
         positive=settings.positive,

@@ -1,7 +1,7 @@
 """`Card`: all that is left of a fit, and all that prediction, saving, exporters and reports see."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +14,12 @@ from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card import storage
 from pslpipe.card.risks import RiskTable
 from pslpipe.card.rules import UNKNOWN, Rule
+from pslpipe.card.stopping import Stopping, threshold_of
 from pslpipe.errors import CardError, SettingError
 from pslpipe.plugin.options import with_options
 from pslpipe.plugin.registry import registry
 from pslpipe.table.columns import Column, read_columns
+from pslpipe.table.frames import Table
 from pslpipe.table.outcome import Outcome
 
 
@@ -73,6 +75,12 @@ class Card:
         return (
             min(table.events[0] / (table.events[0] + table.non_events[0]) / self.prior.share, 1) if self.prior else 1.0
         )
+
+    @cached_property
+    def stage_costs(self) -> list[float]:
+        """What the columns that are read up to each stage cost."""
+        read = [dict.fromkeys(rule.column for rule in self.rules[:stage]) for stage in range(len(self.stages))]
+        return [float(sum(self.column_named[name].cost for name in names)) for names in read]
 
     def require_two_classes(self, feature: str) -> None:
         if self.multiclass:
@@ -145,19 +153,38 @@ class Card:
         """Lower and upper bounds on the risk of the event. Where an answer is not known, they cover yes and no."""
         return self.interval_of(self.answers(X, stage), level)
 
+    def decide(
+        self,
+        X: Any,
+        threshold: float | None = None,
+        *,
+        miss_cost: float | None = None,
+        stop_at_interval: bool = False,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """Each row's decision, from as few rules as settle it: a frame of decision, probability, stage and cost.
+
+        A row stops once no remaining answer could change the default stage's decision or, with `stop_at_interval`, once
+        its interval at `level` clears the threshold. The threshold is 0.5, unless it is given or follows from
+        `miss_cost`, the cost of a missed event where a false alarm costs 1.
+        """
+        stopping = Stopping(self, threshold_of(threshold, miss_cost))
+        return stopping.decide(self.answers(X), level if stop_at_interval else None).set_axis(Table(X).index)
+
     def unknown(self, X: Any, stage: int | None = None) -> dict[str, BoolArray]:
         """For each column that the stage reads, the rows where it is missing or holds a category new to the card."""
         return {name: np.isnan(values) for name, values in self.read(X, stage)[1].items()}
 
     def describe(
-        self, max_stage: int | None = None, feature_names: Sequence[str] | Mapping[str, str] | None = None
+        self, max_stage: int | None = None, feature_names: card_text.Names = None, threshold: float = 0.5
     ) -> str:
-        """The card as text. `feature_names` renames the columns: a list for all inputs, or a mapping for some."""
-        return card_text.describe(self, max_stage, feature_names)
+        """The card as text, with the totals at which a decision at `threshold` is settled.
 
-    def inspect(
-        self, max_stage: int | None = None, feature_names: Sequence[str] | Mapping[str, str] | None = None
-    ) -> pd.DataFrame:
+        `feature_names` renames the columns: a list for all inputs, or a mapping for some.
+        """
+        return card_text.describe(self, max_stage, feature_names, threshold)
+
+    def inspect(self, max_stage: int | None = None, feature_names: card_text.Names = None) -> pd.DataFrame:
         """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
         return card_text.inspect(self, max_stage, feature_names)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pslpipe.cli.shared import CARD, check_outputs, output_to, reads_tables
+from pslpipe.cli.shared import CARD, check_outputs, decides, output_to, reads_tables
 
 if TYPE_CHECKING:
     from pslpipe.table.reading import ReadOptions
@@ -13,27 +13,33 @@ CHUNK_ROWS = 50_000
 
 
 @reads_tables
+@decides
 @click.command()
 @click.argument("card_file", metavar="CARD", type=CARD)
 @click.argument("data")
 @click.option("--stage", type=int, metavar="K", help="Stop after this many rules; -1 is all.  [default: the card's]")
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
-@click.option("--level", type=float, default=0.95, show_default=True, help="The level of the intervals.")
 @click.option("--out", metavar="FILE", help="Write here, not to standard output.")
 def predict(
     card_file: str,
     data: str,
     stage: int | None,
     keep: tuple[str, ...],
+    threshold: float | None,
+    stop_at_interval: bool,
     level: float,
     out: str | None,
     reading: ReadOptions,
 ) -> None:
-    """Score each row of the table DATA (a file, or - for standard input), as CSV."""
+    """Score each row of the table DATA (a file, or - for standard input), as CSV.
+
+    With --threshold, --miss-cost or --stop-at-interval, each row stops at the stage that settles its decision.
+    """
     check_outputs([out], [card_file, data])
     import attrs
 
     from pslpipe.card.model import load
+    from pslpipe.card.stopping import Stopping
     from pslpipe.cli import scoring
     from pslpipe.table.reading import read_chunks
 
@@ -41,5 +47,9 @@ def predict(
     options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
     with output_to(out) as stream:
         for number, frame in enumerate(read_chunks(data, options)):
-            scored = scoring.scored_rows(card, frame, stage, level)
+            if threshold is None and not stop_at_interval:
+                scored = scoring.scored_rows(card, frame, stage, level)
+            else:
+                stopping = Stopping(card, 0.5 if threshold is None else threshold, stage)
+                scored = scoring.decided_rows(stopping, frame, level, stop_at_interval)
             scoring.write_csv(scoring.with_kept(frame, keep, scored), stream, header=number == 0)

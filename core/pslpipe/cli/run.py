@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pslpipe.cli.settings import column_values
-from pslpipe.cli.shared import check_outputs, reads_tables
+from pslpipe.cli.shared import check_outputs, reads_tables, takes_threshold
 
 if TYPE_CHECKING:
     from pslpipe.table.reading import ReadOptions
 
 
 @reads_tables
+@takes_threshold
 @click.command()
 @click.argument("data", required=False)
 @click.option("--target", metavar="COL", help="The column to predict.")
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 )
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
 @click.option("--group", metavar="COL", help="Rows that share this column's value stay in one fold.")
+@click.option("--costs", metavar="FILE", help="A table of each column and what it costs to ask for.")
+@click.option("--budget", type=float, help="The most that the card's columns may cost together.")
 @click.option("--max-stages", type=int, metavar="K", help="The most rules on the card.  [default: 10]")
 @click.option("--binarizer", metavar="NAME", help="See `pslpipe plugins` for this and the next ones.")
 @click.option("--calibrator", metavar="NAME")
@@ -57,6 +60,8 @@ def run(
     group: str | None,
     assignments: tuple[str, ...],
     config: str | None,
+    costs: str | None,
+    threshold: float | None,
     folds: int,
     as_json: bool,
     reading: ReadOptions,
@@ -66,17 +71,19 @@ def run(
 
     Without DATA, it runs on the breast-cancer table that comes with scikit-learn.
     """
-    check_outputs([out, ranked], [data, config])
+    check_outputs([out, ranked], [data, config, costs])
     from pslpipe.cli import training  # only here: --help needs neither numba nor scikit-learn
+    from pslpipe.cli.samples import read_costs
 
-    estimator = training.configured(config, named, assignments)
+    estimator = training.configured(config, named | {"costs": costs and read_costs(costs)}, assignments)
     if ranked and estimator.pu is None:
         raise click.UsageError("--ranked needs --pu.")
     sample = training.training_sample(estimator, data, target, reading, weight=weight, group=group)
-    result = training.fit(estimator, sample, folds)
+    result = training.fit(estimator, sample, folds, 0.5 if threshold is None else threshold)
     if out:
         estimator.save(out)
     if ranked:
         result.write_ranking(ranked)
+    result.count_questions()
     result.cross_validate()
     result.print(as_json)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from pslpipe.errors import DataError, SettingError, listed
 from pslpipe.resampling import Sample
-from pslpipe.table.columns import Column
+from pslpipe.table.columns import Column, to_number
 from pslpipe.table.frames import Table
 from pslpipe.table.inference import infer_column
 from pslpipe.table.outcome import Label, find_outcome
 from pslpipe.table.reading import ReadOptions, read_table
-from pslpipe.table.spelling import YES_NO_SPELLINGS, cell_key
+from pslpipe.table.spelling import YES_NO_SPELLINGS, as_text, cell_key
 
 EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
 EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "-1"}
@@ -46,17 +46,28 @@ def read_sample(
         cells = table.cells(table.find(weight))
         weights = pd.Series(Column(weight).read(cells, table.row_name), index=frame.index)
     if group:
-        groups = read_labels(column(group), reading.missing, as_text=True)
+        groups = read_labels(column(group), reading.missing, as_codes=True)
         if groups.isna().any():
             raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
     taken = {table.find(name) for name in filter(None, (target, weight, group))}
     return Sample(frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]], y, weights, groups)
 
 
-def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_text: bool = False) -> "pd.Series[Any]":
+def read_costs(path: str) -> dict[str, float]:
+    """From a table with a header and two columns: a column's name, and its cost."""
+    frame = read_table(path, ReadOptions(keep_last_row=True))
+    if frame.shape[1] != 2 or to_number(frame.columns[1]) is not None:
+        raise DataError(f"{path} must have two columns under a header, such as column,cost.")
+    names, costs = frame.iloc[:, 0].map(as_text), Column("cost").read(Table(frame).cells(1), Table(frame).row_name)
+    if names.duplicated().any():
+        raise DataError(f"{path} gives more than one cost for {names[names.duplicated()].iloc[0]!r}.")
+    return dict(zip(names, costs.tolist(), strict=True))
+
+
+def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_codes: bool = False) -> "pd.Series[Any]":
     """A column of labels, with one spelling for each and its gaps as NaN."""
     column, values = infer_column(
-        str(cells.name), cells.values, kind="category" if as_text or cells.dtype.kind == "O" else None, missing=missing
+        str(cells.name), cells.values, kind="category" if as_codes or cells.dtype.kind == "O" else None, missing=missing
     )
     known = ~np.isnan(values)
     if column.kind == "number":
@@ -65,7 +76,7 @@ def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_te
     else:
         names = list(column.categories)
         meanings = [YES_NO_SPELLINGS.get(cell_key(name)) for name in sorted(names)]
-        if not as_text and set(meanings) == {0, 1} and meanings != [0, 1]:  # a mixture, such as Yes, no and TRUE
+        if not as_codes and set(meanings) == {0, 1} and meanings != [0, 1]:  # a mixture, such as Yes, no and TRUE
             names = [("no", "yes")[int(YES_NO_SPELLINGS[cell_key(name)])] for name in names]
         labels = np.array([*names, None], dtype=object)[np.where(known, values, -1).astype(int)]
     return pd.Series(labels, index=cells.index, name=cells.name)

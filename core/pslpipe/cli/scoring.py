@@ -10,6 +10,7 @@ import pandas as pd
 
 from pslpipe.arrays import BoolArray
 from pslpipe.card.model import Card
+from pslpipe.card.stopping import Stopping
 from pslpipe.errors import SettingError
 from pslpipe.table.columns import distinct
 from pslpipe.table.frames import Table
@@ -45,6 +46,17 @@ def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float
         "stage": np.full(len(frame), len(answers)),
         "unknown": names_where(card.unknown(frame, stage), len(frame)),
     }
+
+
+def decided_rows(stopping: Stopping, frame: pd.DataFrame, level: float, stop_at_interval: bool) -> Columns:
+    """Each row at the stage where it stops, with the decision as its prediction, and the cost."""
+    card = stopping.card
+    decided = stopping.decide(card.answers(frame, stopping.last), level if stop_at_interval else None)
+    stages, columns = decided["stage"].to_numpy(), scored_rows(card, frame, 0, level)
+    for stage in np.unique(stages).tolist():
+        for name, cells in scored_rows(card, frame[stages == stage], stage, level).items():
+            columns[name][stages == stage] = cells
+    return columns | {"prediction": decided["decision"].to_numpy(), "cost": decided["cost"].to_numpy()}
 
 
 def names_where(flags: Mapping[str, BoolArray], n_rows: int) -> Any:

@@ -61,6 +61,38 @@ def reads_tables(command: click.Command) -> click.Command:
     return command
 
 
+THRESHOLD = [
+    click.Option(["--threshold"], type=float, metavar="RISK", help="Decide at this risk.  [default: 0.5]"),
+    click.Option(["--miss-cost"], type=float, metavar="M", help="Or decide as if a miss cost M false alarms."),
+]
+INTERVAL = [
+    click.Option(["--stop-at-interval"], is_flag=True, help="Stop as soon as the interval clears the threshold."),
+    click.Option(["--level"], type=float, default=0.95, show_default=True, help="The level of the intervals."),
+]
+
+
+def takes_threshold(command: click.Command) -> click.Command:
+    """Put above `click.command`. Adds --threshold and --miss-cost, and passes on one `threshold: float | None`."""
+    callback: Any = command.callback
+
+    @functools.wraps(callback)
+    def with_threshold(threshold: float | None, miss_cost: float | None, **values: Any) -> Any:
+        from pslpipe.card.stopping import threshold_of
+
+        given = threshold is not None or miss_cost is not None
+        return callback(threshold=threshold_of(threshold, miss_cost) if given else None, **values)
+
+    command.params += THRESHOLD
+    command.callback = with_threshold
+    return command
+
+
+def decides(command: click.Command) -> click.Command:
+    """As `takes_threshold`, and passes on `stop_at_interval` and `level` too."""
+    takes_threshold(command).params += INTERVAL
+    return command
+
+
 def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
     """Refuse, before any work is done, to write where that would fail or destroy another file of this command."""
     taken = {Path(path).resolve() for path in inputs if path}

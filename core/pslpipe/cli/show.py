@@ -1,13 +1,14 @@
 import click
 
-from pslpipe.cli.shared import CARD
+from pslpipe.cli.shared import CARD, takes_threshold
 
 
+@takes_threshold
 @click.command()
 @click.argument("card", type=CARD)
 @click.option("--max-stage", type=click.IntRange(0), help="Print only the rules up to this stage.")
-def show(card: str, max_stage: int | None) -> None:
+def show(card: str, max_stage: int | None, threshold: float | None) -> None:
     """Print a saved card."""
     from pslpipe.card.model import load
 
-    click.echo(load(card).describe(max_stage))
+    click.echo(load(card).describe(max_stage, threshold=0.5 if threshold is None else threshold))

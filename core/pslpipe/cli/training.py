@@ -34,8 +34,24 @@ class Run:
     estimator: ProbabilisticScoringList
     sample: Sample
     n_folds: int
+    threshold: float
     text: list[str] = attrs.field(factory=list)
     content: dict[str, Any] = attrs.field(factory=dict)
+
+    def count_questions(self) -> None:
+        card = self.estimator.card_
+        if card.multiclass:
+            return
+        stages, weights = card.decide(self.sample.X, self.threshold)["stage"].to_numpy(), self.sample.row_weights()
+        asked = [len({rule.column for rule in card.rules[:stage]}) for stage in range(len(card.stages))]
+        questions, cost = (
+            float(np.average(np.take(own, stages), weights=weights)) for own in (asked, card.stage_costs)
+        )
+        self.text.append(
+            f"Stopping early, the training cases need {questions:.1f} of the {asked[card.default_stage]} questions on "
+            f"average,\nat a mean cost of {cost:.3g} of {card.stage_costs[card.default_stage]:.3g}."
+        )
+        self.content["early_stopping"] = {"threshold": self.threshold, "mean_questions": questions, "mean_cost": cost}
 
     def cross_validate(self) -> None:
         card, sample = self.estimator.card_, self.sample.counted()
@@ -82,7 +98,7 @@ class Run:
         if as_json:
             print_json({"card": storage.to_dict(card), "left_out": self.estimator.left_out_, **self.content})
         else:
-            click.echo("\n\n".join([card.describe(), _pipeline(card), *self.text]))
+            click.echo("\n\n".join([card.describe(threshold=self.threshold), _pipeline(card), *self.text]))
 
 
 def configured(config: str | None, named: Mapping[str, Any], assignments: Sequence[str]) -> ProbabilisticScoringList:
@@ -119,12 +135,12 @@ def training_sample(
     return sample
 
 
-def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int) -> Run:
+def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, threshold: float) -> Run:
     with progress("Fitting"):
         estimator.fit(sample.X, sample.y, sample.weights)
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
         notice(printable(f"Read as categories: {listed(categories)}."))
-    return Run(estimator, sample, n_folds)
+    return Run(estimator, sample, n_folds, threshold)
 
 
 def _held_out_scores(card: Card, train: Sample, test: Sample, n_rules: int) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 from pslpipe import limits
 from pslpipe.arrays import IntArray
 from pslpipe.engine.binning import Bins
+from pslpipe.engine.costs import Costs
 from pslpipe.engine.rules import CodedRule
 from pslpipe.errors import SettingError, no_such
 from pslpipe.plugin.options import require_number
@@ -59,7 +60,9 @@ class Constraints:
         prefix_ordered: bool = True,
         directions: Mapping[str | int, Any] | None = None,
         stop_loss: float | None = None,
+        costs: Costs | None = None,
     ) -> None:
+        self.costs = costs or Costs(np.ones(len(bins.columns)))
         self._bins, self.scores, self.max_stages, self.stop_loss = bins, frozenset(scores), max_stages, stop_loss
         self._most_per_column, self._ordered = max_rules_per_column, prefix_ordered
         self._free = Slot(np.arange(len(bins.columns)), self.scores)
@@ -78,6 +81,8 @@ class Constraints:
                 raise SettingError(f"Column {name!r} holds categories, which have no order, so it takes no direction.")
             self.directions[column] = DIRECTIONS[direction]
         self.prefix = [self._required_slot(place, item) for place, item in enumerate(prefix)]
+        if not self.costs.affordable(required := [int(slot.columns[0]) for slot in self.prefix])[required].all():
+            raise SettingError(f"The columns of the prefix cost more than the budget of {self.costs.budget}.")
         if len(prefix) > max_stages:
             raise SettingError(f"The prefix has {len(prefix)} rules, but max_stages is {max_stages}.")
 
@@ -93,10 +98,11 @@ class Constraints:
         return [slot for slot in self.prefix if slot.required not in filled][: 1 if self._ordered else None]
 
     def free_slot(self, rules: Sequence[CodedRule]) -> Slot:
-        if self._most_per_column is None:
+        if self._most_per_column is None and self.costs.budget is None:
             return self._free
-        uses = np.bincount([rule.column for rule in rules], minlength=len(self.directions)).astype(int)
-        return Slot(np.flatnonzero(uses < self._most_per_column), self.scores)
+        used = [rule.column for rule in rules]
+        has_room = np.bincount(used, minlength=len(self.directions)) < (self._most_per_column or np.inf)
+        return Slot(np.flatnonzero(has_room & self.costs.affordable(used)), self.scores)
 
     def slot_of(self, rule: CodedRule, others: Sequence[CodedRule]) -> Slot:
         """What may take a rule's place."""

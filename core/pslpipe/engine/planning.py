@@ -61,6 +61,7 @@ class Planner:
     ignore: Collection[Name] = ()
     possibly_missing: Mapping[Name, float] = attrs.field(factory=dict)
     fixed_cuts: Sequence[tuple[Name, float]] = ()
+    keep_duplicates: bool = False  # as when they may differ in cost
     unlabelled: bool = False
     typed: bool = True  # False reads only the outcome and the weights
     survey_weights: bool = False
@@ -123,7 +124,8 @@ class Planner:
                 cuts = np.union1d(found[name][0], [cut])
                 found[name] = cuts, np.isin(cuts, [cut, *found[name][0][found[name][1]]])
         constant = [name for name, (cuts, _) in found.items() if not len(cuts) and _is_constant(cohort.values[name])]
-        idle = duplicates(cohort.columns.values(), cohort.values) | dict.fromkeys(constant, "it is constant")
+        repeated = {} if self.keep_duplicates else duplicates(cohort.columns.values(), cohort.values)
+        idle = repeated | dict.fromkeys(constant, "it is constant")
         wanted = self._wanted(table)
         bins = Bins(
             tuple(cohort.columns.values()),

@@ -82,7 +82,7 @@ class Problem:
         """What one of the rules adds to the others, in the measure of `Choice.gain`."""
         rule, others = rules[index], [*rules[:index], *rules[index + 1 :]]
         gain = self.loss(others) - self.loss(rules)
-        return float(self.judge.net_gain(gain, rule.charge, self._prices(others)[rule.column]))
+        return float(self.judge.net_gain(gain, rule.charge, self.constraints.costs.prices(others)[rule.column]))
 
     def worth(self, choices: Sequence[Choice], n_stages: int) -> float:
         """The cascade loss of a run of choices, with chance and prices allowed for. A short run keeps its last loss."""
@@ -128,7 +128,7 @@ class Problem:
         def next_rules(asked: Sequence[int]) -> dict[int, float]:
             before = [rules[i] for i in asked]
             places = [slot.required for slot in self.constraints.pending(before)] or [-1]
-            prices = self._prices(before)
+            prices = self.constraints.costs.prices(before)
             return {
                 i: prices[rule.column] for i, rule in enumerate(rules) if i not in asked and rule.required in places
             }
@@ -140,9 +140,6 @@ class Problem:
         stop = self.constraints.stop_loss
         good_enough = stop is not None and not self.constraints.pending(rules) and self.loss(rules) <= stop
         return [] if good_enough else self.constraints.slots(rules)
-
-    def _prices(self, rules: Rules) -> FloatArray:
-        return np.ones(len(self.bins.columns))
 
     def _best(self, rules: Rules, slots: Sequence[Slot], keep: int | None, shortlist: int | None) -> list[Choice]:
         shortlist = shortlist if self.judge.follows_likelihood else None
@@ -159,7 +156,7 @@ class Problem:
         question = rules, slot.required, slot.columns.tobytes(), keep, shortlist
         if question not in self._choices:
             totals = [total_range(rules, k) for k in range(self.width)]
-            prices, found = self._prices(rules), []
+            prices, found = self.constraints.costs.prices(rules), []
             for block in self._blocks(slot.columns, sum(map(len, totals))):
                 candidates = Candidates(self.bins.span(block), self._data.counts(rules, block), totals, slot.members)
                 if rules not in self._losses:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 
 from pslpipe.card.model import Card, Prior
@@ -27,7 +28,8 @@ def publish(problem: Problem, coded: Sequence[CodedRule], prior: Prior | None = 
     if stop is not None and (reached := losses[n_required:-1] <= stop).any():
         return publish(problem, coded[: n_required + int(reached.argmax())], prior)
     rules = tuple(rule.decoded(bins) for rule in coded)
-    columns = tuple(bins.columns[c] for c in sorted({rule.column for rule in coded}))
+    costs = problem.constraints.costs.by_column.tolist()
+    columns = tuple(attrs.evolve(bins.columns[c], cost=costs[c]) for c in sorted({rule.column for rule in coded}))
     # The best by stage loss of the stages that beat chance; of equals the last, whose likelihood is better.
     eligible = losses[n_required : problem.default_stage(coded) + 1]
     best = n_required + int(np.flatnonzero(eligible <= eligible.min() + ROUNDING)[-1])

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import pluggy
@@ -19,6 +19,11 @@ class Extra:
 
     modules: tuple[str, ...]
     install: str
+
+    @classmethod
+    def of_pslpipe(cls, name: str, *modules: str) -> Self:
+        """One of pslpipe's own extras."""
+        return cls(modules, f"pip install '.[{name}]' in pslpipe's folder, or pip install {' '.join(modules)}")
 
     @property
     def installed(self) -> bool:

@@ -34,7 +34,7 @@ def name_of(component: object) -> str:
 def require_number(name: str, value: Any, least: float, most: float = float("inf"), *, whole: bool = False) -> None:
     fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not (fits and least <= float(value) <= most):
-        bounds = f"from {least:g} to {most:g}" if most < float("inf") else f"of at least {least:g}"
+        bounds = f"from {least:g} to {most:g}" if most < 1e300 else f"of at least {least:g}"
         raise SettingError(f"{name} must be a {'whole ' * whole}number {bounds}, not {value!r}.")
 
 

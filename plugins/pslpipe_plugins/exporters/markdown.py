@@ -2,7 +2,7 @@ import re
 
 import attrs
 
-from pslpipe import Card, card_text
+from pslpipe import Card, card_text, number_option
 
 MARKUP = re.compile(r"[\\`*_\[\]<|&~$!#]|(?<=\w)[:@.](?=[/a-zA-Z])")
 
@@ -11,12 +11,16 @@ MARKUP = re.compile(r"[\\`*_\[\]<|&~$!#]|(?<=\w)[:@.](?=[/a-zA-Z])")
 class Markdown:
     """The printed card, as GitHub-flavoured tables."""
 
+    threshold: float = number_option(0.5, 0.0, 1.0)
+
     def __call__(self, card: Card, stage: int) -> str:
         parts = [f"## {_escaped(card_text.title(card))}", *map(_escaped, card_text.preamble(card))]
         if stage:
             parts.append(_table(card_text.rule_rows(card, stage), n_left=2))
         for k, heading in enumerate(card_text.risk_headings(card)):
             parts += [f"### {_escaped(heading)}", _table(card_text.risk_rows(card, k, stage), n_left=0)]
+        if stops := card_text.stop_lines(card, stage, self.threshold):
+            parts += [stops[0], "\n".join(f"- {_escaped(line)}" for line in stops[1:])]
         return "\n\n".join([*parts, *map(_escaped, card_text.notes(card, stage))]) + "\n"
 
 

@@ -1,0 +1,16 @@
+import click
+
+import pslpipe
+
+
+@pslpipe.decides
+@click.command()
+@click.argument("card", type=click.Path(exists=True, dir_okay=False))
+def command(card: str, threshold: float | None, stop_at_interval: bool, level: float) -> None:
+    """Ask a card's questions, show the risk after each, and stop when the decision is settled.
+
+    Answer "unknown" where a value is not known.
+    """
+    from pslpipe_plugins.ask.interview import interview
+
+    interview(pslpipe.Stopping(pslpipe.load(card), 0.5 if threshold is None else threshold), level, stop_at_interval)
