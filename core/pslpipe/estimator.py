@@ -194,6 +194,19 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         """Write the card as JSON, for `pslpipe.load` and the command line."""
         self._card.save(path)
 
+    def reasons(self, X: Any, top: int = 3, stage: int | None = None) -> pd.DataFrame:
+        """For each row, the rules that moved it furthest from the average."""
+        return self._card.reasons(X, top, stage)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """A notebook shows a fitted list as its card."""
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self.card_._repr_html_()} if "card_" in vars(self) else bundle
+
+    @property
+    def _repr_html_(self) -> Any:
+        return self.card_._repr_html_ if "card_" in vars(self) else super()._repr_html_
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True

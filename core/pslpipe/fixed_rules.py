@@ -63,5 +63,6 @@ def card_from_rules(
         risk_tables(ordered, columns, stages, judge.calibrator, searched=False),
         len(rules),
         tuple(judge.summed(stages)[0].tolist()),
+        patterns.of_rules(order).answer_counts(),
         pipeline={"settings": settings, "rules": "given", "versions": {"pslpipe": version("pslpipe")}},
     )

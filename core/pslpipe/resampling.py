@@ -1,7 +1,7 @@
 """Honest figures: the whole pipeline refitted on some rows, and scored on others."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 import attrs
@@ -13,13 +13,14 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.model import Card
-from pslpipe.engine.objectives import weighted
+from pslpipe.engine.objectives import ScorerLoss
+from pslpipe.engine.tables import CountTables
 from pslpipe.errors import DataError, PslpipeWarning
 from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.fitting import as_labels
 from pslpipe.plugin.registry import registry
 from pslpipe.table.frames import take_rows
-from pslpipe.table.weights import read_weights
+from pslpipe.table.weights import effective_scale, read_weights, weight_sums
 
 HEADLINE_SCORERS = ("auc", "brier", "log-loss")
 Split = tuple[IntArray, IntArray]
@@ -34,6 +35,8 @@ class Sample:
     weights: Any = None
     groups: Any = None
     unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
+    survey: bool = False  # whether even whole weights are sampling weights
+    _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -41,10 +44,32 @@ class Sample:
     def take(self, rows: Any) -> Self:
         y = self.y.iloc[rows] if isinstance(self.y, pd.Series) else self.y[rows]
         weights, groups = (None if part is None else np.asarray(part)[rows] for part in (self.weights, self.groups))
-        return type(self)(take_rows(self.X, rows), y, weights, groups, self.unlabelled)
+        return type(self)(take_rows(self.X, rows), y, weights, groups, self.unlabelled, self.survey)
 
     def row_weights(self) -> FloatArray:
         return np.ones(len(self)) if self.weights is None else read_weights(self.weights, len(self))
+
+    def labels(self, card: Card) -> IntArray:
+        if card.outcome not in self._encoded:
+            self._encoded[card.outcome] = card.outcome.encode(self.y)
+        return self._encoded[card.outcome]
+
+    @property
+    def units(self) -> IntArray:
+        """Each row's group, counted from 0. Without groups, each row is its own."""
+        return (
+            np.arange(len(self))
+            if self.groups is None
+            else pd.factorize(np.asarray(self.groups), use_na_sentinel=False)[0]
+        )
+
+    @property
+    def frequencies(self) -> bool:
+        return effective_scale(weight_sums(self.row_weights()), self.survey) is None
+
+    def evidence(self) -> FloatArray:
+        """Weights whose sum says how many rows' worth of evidence there is."""
+        return self.row_weights() * (effective_scale(weight_sums(self.row_weights()), self.survey) or 1.0)
 
     def counted(self) -> Self:
         """Without the rows of weight 0."""
@@ -53,63 +78,72 @@ class Sample:
 
 @attrs.frozen(eq=False)
 class Predictions:
-    """One stage's predictions, with equal rows merged: `probabilities[row, column of points]`, outcome codes, weights."""
+    """Risks at `[case, column of points]` with their outcome codes and weights, where equal rows are one case.
 
-    probabilities: FloatArray
+    `merged` gives each row's case. With unlabelled rows, each labelled one stands for 1 / `label_frequency` events.
+    """
+
+    risks: FloatArray
     labels: IntArray
     weights: FloatArray
+    merged: IntArray
+    label_frequency: float = 1.0
 
-    def corrected(self, prior: float) -> Self:
-        """For positive-unlabelled rows: weights under which any figure estimates that of the true classes.
+    @classmethod
+    def of(cls, risks: FloatArray, card: Card, sample: Sample, whole: Sample | None = None) -> Self:
+        """From each row's risks. The card's prior holds for the `whole` that the sample is a part of, or else for the sample."""
+        labels = sample.labels(card)
+        merged = labels.astype(np.int64)
+        for own in risks.T:
+            merged = pd.factorize(merged * len(merged) + pd.factorize(own)[0])[0]
+        example = np.empty(merged.max() + 1, np.int64)
+        example[merged] = np.arange(len(merged))
+        frequency, whole = 1.0, whole or sample
+        if card.prior and sample.unlabelled:
+            frequency = float(np.average(whole.labels(card), weights=whole.row_weights())) / card.prior.share
+        weights = np.bincount(merged, sample.row_weights()).astype(float)
+        return cls(risks[example], labels[example], weights, merged, frequency or 1.0)
 
-        Each labelled row stands for 1 / label frequency events. Those that hide among the unlabelled rows are taken
-        off the non-events again, by a negative weight (du Plessis et al., 2015).
+    def tables(self, k: int = 0, weights: FloatArray | None = None) -> tuple[CountTables, FloatArray]:
+        """A table with a total for each distinct risk, for each weighting of the cases, and those risks.
+
+        The events that hide among unlabelled rows are moved over from the non-events, which may go negative at a total.
+        Any figure that is a sum over rows or pairs is then unbiased.
         """
-        labelled = self.labels == 1
-        events = self.weights[labelled] * prior * self.weights.sum() / max(self.weights[labelled].sum(), 1e-300)
-        return type(self)(
-            np.vstack([self.probabilities, self.probabilities[labelled]]),
-            np.append(np.zeros_like(self.labels), self.labels[labelled]),
-            np.append(self.weights - np.bincount(np.flatnonzero(labelled), events, len(labelled)), events),
+        weights = self.weights[None] if weights is None else weights
+        order = np.argsort(self.risks[:, k], kind="stable")
+        distinct, starts = np.unique(self.risks[order, k], return_index=True)
+        is_event = self.labels[order] == (k if self.risks.shape[1] > 1 else 1)
+        rows, events = (
+            np.ascontiguousarray(np.add.reduceat(weights[:, order] * own, starts, axis=1)) for own in (1, is_event)
         )
+        events /= self.label_frequency
+        return CountTables(np.arange(len(distinct)), events, rows - events), np.broadcast_to(distinct, rows.shape)
+
+    def scores(self, name: str, weights: FloatArray | None = None) -> FloatArray:
+        """A registered scorer's figure for each weighting. For several classes, the mean over each against the rest."""
+        if name == "log-loss" and self.risks.shape[1] > 1:
+            weights = self.weights[None] if weights is None else weights
+            surprise = -np.log(np.maximum(self.risks[np.arange(len(self.labels)), self.labels], 1e-15))
+            return np.asarray(weights @ surprise / weights.sum(axis=1))
+        scorer = ScorerLoss(registry().family("scorers").create(name))
+        classes = np.unique(self.labels).tolist() if self.risks.shape[1] > 1 else [0]
+        return np.asarray(scorer.sign * np.mean([scorer(*self.tables(k, weights)) for k in classes], axis=0))
 
     def score(self, name: str) -> float:
-        """A registered scorer's figure. For several classes, the mean over each against the rest, except log loss."""
-        scorer = weighted(registry().family("scorers").create(name))
-        if self.probabilities.shape[1] == 1:
-            return scorer(self.labels, self.probabilities[:, 0], self.weights)
-        if name == "log-loss":
-            own = self.probabilities[np.arange(len(self.labels)), self.labels]
-            return scorer(np.ones(len(own), int), own, self.weights)
-        classes = np.unique(self.labels)
-        return float(
-            np.mean([scorer((self.labels == k).astype(int), self.probabilities[:, k], self.weights) for k in classes])
-        )
+        return float(self.scores(name)[0])
 
 
 def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:
-    """For stage 0 and each later one. Unlabelled rows are allowed for, if the sample says that it has them."""
-    labels, weights = card.outcome.encode(sample.y).astype(np.int64), sample.row_weights()
-    answers, found = card.answers(sample.X, -1), []
-    totals = np.zeros((len(card.stages[0]), len(labels)), np.int64)
-    for stage in range(len(card.stages)):
-        if stage:
-            totals += card.rules[stage - 1].by_answer.take(answers[stage - 1], axis=1)
-        merged = labels
-        for own in totals:
-            merged = pd.factorize(merged * (np.ptp(own) + 1) + own - own.min())[0]
-        example = np.empty(merged.max() + 1, np.int64)
-        example[merged] = np.arange(len(merged))
-        probabilities = card.probabilities_of(answers[:stage, example])
-        risks = probabilities if card.multiclass else probabilities[:, [card.outcome.event_position]]
-        found.append(Predictions(risks, labels[example], np.bincount(merged, weights).astype(float)))
-    return [stage.corrected(card.prior.share) for stage in found] if card.prior and sample.unlabelled else found
+    """For stage 0 and each later one."""
+    answers = card.answers(sample.X, -1)
+    return [Predictions.of(card.risks_of(answers[:stage]), card, sample) for stage in range(len(card.stages))]
 
 
 def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[Split]:
     """Stratified folds: fewer than asked for if a class is too rare to appear in each."""
-    groups = None if sample.groups is None else pd.factorize(np.asarray(sample.groups), use_na_sentinel=False)[0]
-    units = np.arange(len(labels)) if groups is None else groups
+    units = sample.units
+    groups = None if sample.groups is None else units
     rarest = min(len(pd.unique(units[labels == label])) for label in pd.unique(labels))
     if rarest < 2:
         raise DataError(f"Cross-validation needs at least two {'rows' if groups is None else 'groups'} of each class.")
@@ -145,10 +179,9 @@ def _refit(template: Any, sample: Sample, split: Split, measure: Callable[[Card,
     return measure(card, train, test)
 
 
-def stage_scores(card: Card, sample: Sample, scorers: Sequence[str], n_rules: int) -> FloatArray:
-    """`[stage, scorer]` for stages 0 to `n_rules`, then for the card's own default stage. A short card stays at its end."""
-    scores = np.array([[stage.score(name) for name in scorers] for stage in predictions_by_stage(card, sample)])
-    return scores[[*np.minimum(np.arange(n_rules + 1), len(card.rules)), card.default_stage]]
+def stage_rows(card: Card, n_rules: int) -> list[int]:
+    """A refitted card's stage for each entry of `stage_index`. A card that is too short stays at its end."""
+    return [*(min(stage, len(card.rules)) for stage in range(n_rules + 1)), card.default_stage]
 
 
 def stage_index(n_rules: int) -> "pd.Index[Any]":

@@ -1,5 +1,6 @@
 """`Card`: all that is left of a fit, and all that prediction, saving, exporters and reports see."""
 
+import html
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,6 +13,7 @@ import pandas as pd
 from pslpipe import card_text
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card import storage
+from pslpipe.card.reasons import reasons
 from pslpipe.card.risks import RiskTable
 from pslpipe.card.rules import UNKNOWN, Rule
 from pslpipe.card.stopping import Stopping, threshold_of
@@ -37,7 +39,8 @@ class Card:
 
     `stages[s][k]` is the table after `s` rules for column `k` of the points; a two-class card has one such column.
     `columns` are those that the rules read, and `inputs` the names of all training columns, in order. `pipeline` records
-    the settings and versions that made the card. If it has a `prior`, its tables count the labelled rows as events.
+    the settings and versions that made the card. `answer_counts` holds each rule's training weight at no, yes and not known.
+    If the card has a `prior`, its tables count the labelled rows as events.
     """
 
     outcome: Outcome
@@ -48,6 +51,7 @@ class Card:
     stages: tuple[tuple[RiskTable, ...], ...]
     default_stage: int
     stage_losses: tuple[float, ...]
+    answer_counts: tuple[tuple[float, float, float], ...]
     prior: Prior | None = None
     pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
 
@@ -117,15 +121,20 @@ class Card:
             totals += rule.by_answer.take(given, axis=1)
         return totals
 
-    def probabilities_of(self, answers: IntArray) -> FloatArray:
+    def risks_of(self, answers: IntArray) -> FloatArray:
+        """At `[row, column of points]`: the risk of the event, or each class's probability."""
         tables = self.stages[len(answers)]
         risks = [table.risk_at(totals) for table, totals in zip(tables, self.totals_of(answers), strict=True)]
         if not self.multiclass:
-            return np.column_stack(
-                [1 - risks[0], risks[0]] if self.outcome.event_position else [risks[0], 1 - risks[0]]
-            )
+            return risks[0][:, None]
         shares = np.maximum(np.column_stack(risks), np.finfo(float).tiny)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def probabilities_of(self, answers: IntArray) -> FloatArray:
+        risks = self.risks_of(answers)
+        if self.multiclass:
+            return risks
+        return np.concatenate([1 - risks, risks] if self.outcome.event_position else [risks, 1 - risks], axis=1)
 
     def interval_of(self, answers: IntArray, level: float = 0.95) -> FloatArray:
         self.require_two_classes("An interval")
@@ -171,6 +180,10 @@ class Card:
         stopping = Stopping(self, threshold_of(threshold, miss_cost))
         return stopping.decide(self.answers(X), level if stop_at_interval else None).set_axis(Table(X).index)
 
+    def reasons(self, X: Any, top: int = 3, stage: int | None = None) -> pd.DataFrame:
+        """For each row, the rules whose points lie furthest from their mean in training, with that distance."""
+        return reasons(self, self.answers(X, stage), top).set_axis(Table(X).index)
+
     def unknown(self, X: Any, stage: int | None = None) -> dict[str, BoolArray]:
         """For each column that the stage reads, the rows where it is missing or holds a category new to the card."""
         return {name: np.isnan(values) for name, values in self.read(X, stage)[1].items()}
@@ -195,6 +208,9 @@ class Card:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.save(self, path)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.describe())}</pre>"
 
     def __str__(self) -> str:
         return self.describe()

@@ -78,6 +78,10 @@ def _fault_in(card: Card) -> str | None:
         return "its prior is no share"
     if not len(card.stages) == len(card.stage_losses) == len(card.rules) + 1 > card.default_stage >= 0:
         return "its stages do not match its rules"
+    if len(card.answer_counts) != len(card.rules) or any(
+        min(own) < 0 or not 0 < sum(own) < math.inf for own in card.answer_counts
+    ):
+        return "its counts of answers do not match its rules"
     if any(len(stage) != width for stage in card.stages):
         return "its stages do not match its classes"
     for number, rule in enumerate(card.rules, 1):

@@ -19,6 +19,9 @@ CHUNK_ROWS = 50_000
 @click.argument("data")
 @click.option("--stage", type=int, metavar="K", help="Stop after this many rules; -1 is all.  [default: the card's]")
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
+@click.option(
+    "--reasons", type=click.IntRange(0), default=0, metavar="N", help="Add the N rules that moved each row most."
+)
 @click.option("--out", metavar="FILE", help="Write here, not to standard output.")
 def predict(
     card_file: str,
@@ -28,6 +31,7 @@ def predict(
     threshold: float | None,
     stop_at_interval: bool,
     level: float,
+    reasons: int,
     out: str | None,
     reading: ReadOptions,
 ) -> None:
@@ -52,4 +56,6 @@ def predict(
             else:
                 stopping = Stopping(card, 0.5 if threshold is None else threshold, stage)
                 scored = scoring.decided_rows(stopping, frame, level, stop_at_interval)
+            if reasons:
+                scored |= {str(name): own.values for name, own in card.reasons(frame, reasons, stage).items()}
             scoring.write_csv(scoring.with_kept(frame, keep, scored), stream, header=number == 0)

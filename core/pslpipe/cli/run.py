@@ -6,14 +6,19 @@ import click
 
 from pslpipe.cli.settings import column_values
 from pslpipe.cli.shared import check_outputs, reads_tables, takes_threshold
+from pslpipe.plugin.registry import registry
 
 if TYPE_CHECKING:
     from pslpipe.table.reading import ReadOptions
 
 
+_family = registry().family("run_steps")
+STEPS = [_family.create(name) for name in _family.usable()]
+
+
 @reads_tables
 @takes_threshold
-@click.command()
+@click.command(params=[option for step in STEPS for option in step.options])
 @click.argument("data", required=False)
 @click.option("--target", metavar="COL", help="The column to predict.")
 @click.option("--positive", metavar="LABEL", help="The label of the event.")
@@ -71,7 +76,10 @@ def run(
 
     Without DATA, it runs on the breast-cancer table that comes with scikit-learn.
     """
-    check_outputs([out, ranked], [data, config, costs])
+    steps = [(step, {option.name: named.pop(option.name) for option in step.options}) for step in STEPS]
+    check_outputs(
+        [out, ranked, *(path for step, values in steps for path in step.outputs(**values))], [data, config, costs]
+    )
     from pslpipe.cli import training  # only here: --help needs neither numba nor scikit-learn
     from pslpipe.cli.samples import read_costs
 
@@ -85,5 +93,11 @@ def run(
     if ranked:
         result.write_ranking(ranked)
     result.count_questions()
+    for step, values in steps:
+        step(result, **values)
     result.cross_validate()
     result.print(as_json)
+
+
+# The steps' options go below the main ones in the help.
+run.params.sort(key=lambda option: any(option in step.options for step in STEPS))

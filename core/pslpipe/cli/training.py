@@ -21,7 +21,7 @@ from pslpipe.errors import DataError, SettingError, listed
 from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.files import atomic_write
 from pslpipe.fitting import as_list, as_seed
-from pslpipe.resampling import HEADLINE_SCORERS, Sample, folds_of, refits, stage_index, stage_scores
+from pslpipe.resampling import HEADLINE_SCORERS, Sample, folds_of, predictions_by_stage, refits, stage_index, stage_rows
 from pslpipe.table.reading import ReadOptions
 
 HEADINGS = {"auc": "AUC", "brier": "Brier", "log-loss": "log loss"}
@@ -67,7 +67,11 @@ class Run:
         except DataError as error:
             notice(f"The card is not cross-validated. {error}")
             return
-        mean = pd.DataFrame(np.mean(by_fold, axis=0), stage_index(len(card.rules)), list(HEADLINE_SCORERS))
+        mean = pd.DataFrame(
+            np.ma.masked_invalid(by_fold).mean(axis=0).filled(np.nan),
+            stage_index(len(card.rules)),
+            list(HEADLINE_SCORERS),
+        )
         rows = [["stage", *HEADINGS.values()]] + [
             [stage if isinstance(stage, str) else stage_label(card, stage), *(f"{value:.3f}" for value in values)]
             for stage, *values in mean.itertuples()
@@ -144,7 +148,8 @@ def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, thres
 
 
 def _held_out_scores(card: Card, train: Sample, test: Sample, n_rules: int) -> Any:
-    return stage_scores(card, test, HEADLINE_SCORERS, n_rules)
+    scores = np.array([[stage.score(name) for name in HEADLINE_SCORERS] for stage in predictions_by_stage(card, test)])
+    return scores[stage_rows(card, n_rules)]
 
 
 def _pipeline(card: Card) -> str:

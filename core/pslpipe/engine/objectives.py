@@ -27,14 +27,18 @@ class ScorerLoss:
     def __name__(self) -> str:
         return name_of(self.scorer)
 
+    @property
+    def sign(self) -> float:
+        return -1.0 if getattr(self.scorer, "greater_is_better", False) else 1.0
+
     def __call__(self, tables: CountTables, risk: FloatArray) -> FloatArray:
-        sign = -1.0 if getattr(self.scorer, "greater_is_better", False) else 1.0
+        sign = self.sign
         if hasattr(self.scorer, "on_tables"):
             return np.asarray(sign * np.asarray(self.scorer.on_tables(tables, risk), dtype=float))
         y = np.repeat([0, 1], risk.shape[1])
         weights, risks = np.hstack([tables.non_events, tables.events]), np.hstack([risk, risk])
         score = weighted(self.scorer)
-        return np.array([sign * score(y[w > 0], p[w > 0], w[w > 0]) for w, p in zip(weights, risks, strict=True)])
+        return np.array([sign * score(y[w != 0], p[w != 0], w[w != 0]) for w, p in zip(weights, risks, strict=True)])
 
 
 def weighted(scorer: Any) -> Callable[[Any, Any, Any], float]:

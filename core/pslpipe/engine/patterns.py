@@ -27,6 +27,11 @@ class Patterns:
         """With the answers to only these rules, in this order."""
         return type(self)(self.answers[list(rules)], self.events, self.non_events)
 
+    def answer_counts(self) -> tuple[tuple[float, float, float], ...]:
+        """Each rule's weight at no, yes and not known."""
+        rows = self.events[0] + self.non_events[0]
+        return tuple(tuple(np.bincount(given, rows, 3).tolist()) for given in self.answers)
+
     def tables(self, points: IntArray, k: int = 0) -> CountTables:
         """The count table of each scheme in `points[scheme, rule, answer]`, for column `k` of the points."""
         points = np.ascontiguousarray(points, dtype=np.int64)

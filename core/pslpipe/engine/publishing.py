@@ -37,7 +37,16 @@ def publish(problem: Problem, coded: Sequence[CodedRule], prior: Prior | None = 
         rules, columns, problem.evidence_tables(coded) if prior else stages, problem.judge.calibrator, prior=prior
     )
     return Card(
-        bins.outcome, bins.inputs, bins.named_inputs, columns, rules, tables, best, tuple(losses.tolist()), prior
+        bins.outcome,
+        bins.inputs,
+        bins.named_inputs,
+        columns,
+        rules,
+        tables,
+        best,
+        tuple(losses.tolist()),
+        problem.patterns(coded).answer_counts(),
+        prior,
     )
 
 

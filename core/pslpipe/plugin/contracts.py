@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
+    import click
     import pandas as pd
 
     from pslpipe.arrays import BoolArray, FloatArray, IntArray
     from pslpipe.card.model import Card
+    from pslpipe.cli.training import Run
     from pslpipe.engine.binning import Bins
     from pslpipe.engine.candidates import ColumnCuts
     from pslpipe.engine.patterns import Patterns
@@ -110,6 +112,21 @@ class Reader(Protocol):
     def suffixes(self) -> tuple[str, ...]: ...
 
     def __call__(self, path: Path, options: ReadOptions, /) -> Iterator[pd.DataFrame]: ...
+
+
+class RunStep(Protocol):
+    """Adds `options` to `pslpipe run`. Both methods get those options' values by name, on every run.
+
+    `outputs` comes before any work, and names the files that the step will write. The call comes after the fit, and may
+    add to `run.text` and `run.content`. The step's module must import nothing heavy, since `run --help` loads it.
+    """
+
+    @property
+    def options(self) -> Sequence[click.Option]: ...
+
+    def outputs(self, **values: Any) -> list[str | None]: ...
+
+    def __call__(self, run: Run, /, **values: Any) -> None: ...
 
 
 class Counts(Protocol):

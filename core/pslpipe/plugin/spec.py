@@ -57,6 +57,11 @@ def pslpipe_commands() -> list[Component]:
 
 
 @hookspec
+def pslpipe_run_steps() -> list[Component]:
+    """Further options of `pslpipe run`, and what they do once the card is fitted: `RunStep`."""
+
+
+@hookspec
 def pslpipe_estimators() -> list[Component]:
     """Estimators and fitting functions that `from pslpipe import name` finds, by the component's name."""
 

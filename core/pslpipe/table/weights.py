@@ -35,11 +35,3 @@ def effective_scale(sums: FloatArray, survey: bool) -> float | None:
     if total == 0:
         raise DataError("All the weights are zero, so there is nothing to learn from.")
     return float(total / squares) if survey or fractions else None
-
-
-def effective_weights(sample_weight: Any, n_rows: int, survey: bool = False) -> FloatArray:
-    """Weights whose sum says how many rows' worth of evidence there is."""
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = read_weights(sample_weight, n_rows)
-    return weights * (effective_scale(weight_sums(weights), survey) or 1.0)

@@ -95,7 +95,8 @@ class Networks(nn.Module):  # type: ignore[misc]
 class Training:
     def __init__(self, options: Gdfs, task: Task) -> None:
         self.options, self.budget = options, task.budget
-        self.networks = Networks(options, task).to(options.device)
+        self.networks = Networks(options, task)
+        self.networks.to(options.device)
         self.x, self.available = self.networks.tensors(task.X)
         self.y = torch.as_tensor(task.y, dtype=torch.long, device=options.device)
         rows = torch.randperm(len(self.y), device=options.device)
@@ -118,7 +119,8 @@ class Training:
             )
             phases.append((loss, copy.deepcopy(self.networks.state_dict())))
         self.networks.load_state_dict(min(phases, key=lambda phase: phase[0])[1])
-        return self.networks.eval()
+        self.networks.eval()
+        return self.networks
 
     def _phase(
         self, trained: nn.Module, loss_of: Callable[[Tensor], Any], validation_loss: Callable[[], Tensor]

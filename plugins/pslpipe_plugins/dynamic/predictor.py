@@ -5,6 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 from pslpipe import BoolArray, FloatArray
 from pslpipe_plugins.dynamic.task import Priorities, Task
@@ -54,7 +55,9 @@ def with_trees(task: Task, priorities: Priorities) -> TreeStrategy:
         early_stopping=False,
         random_state=task.seed,
     )
-    return TreeStrategy(priorities, trees.fit(_inputs(states, columns), y), columns, task.n_classes)
+    with threadpool_limits(1):  # small trees gain little from OpenMP, which crawls when it must share cores
+        trees.fit(_inputs(states, columns), y)
+    return TreeStrategy(priorities, trees, columns, task.n_classes)
 
 
 def _inputs(seen: FloatArray, columns: BoolArray) -> FloatArray:

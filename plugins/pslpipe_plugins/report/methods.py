@@ -1,0 +1,61 @@
+"""A methods paragraph, from the settings that were really used."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pslpipe import Card
+
+CONSTRAINTS = ("prefix", "directions", "stop_loss", "budget", "max_rules_per_column", "possibly_missing")
+
+
+def methods(card: Card, method: Mapping[str, Any]) -> str:
+    settings, version = card.pipeline.get("settings", {}), card.pipeline.get("versions", {}).get("pslpipe", "")
+
+    def component(parameter: str) -> str:
+        options = dict(settings.get(parameter) or {"name": "unrecorded"})
+        name, listed = (
+            options.pop("name"),
+            ", ".join(f"{key} = {value}" for key, value in options.items() if value is not None),
+        )
+        return f"“{name}” ({listed})" if listed else f"“{name}”"
+
+    sentences = [
+        f"The card is a probabilistic scoring list (Hanselle, Fürnkranz and Hüllermeier, 2023), made with pslpipe {version}."
+    ]
+    if "search" in settings:
+        sentences += [
+            f"Up to {settings['max_stages']} rules, with points from {settings['score_set']}, were chosen by the search "
+            f"{component('search')} with the binarizer {component('binarizer')} (max_bins = {settings['max_bins']}), to "
+            f"minimise the stage loss {component('stage_loss')}.",
+            f"The default stage, {card.default_stage}, is the best by that loss among those whose gain in likelihood "
+            "exceeded a charge for the number of candidate rules.",
+            "Missing values were not imputed: each rule has its own points for them.",
+        ]
+        sentences += [
+            f"The search was constrained by {name} = {settings[name]}." for name in CONSTRAINTS if settings.get(name)
+        ]
+        sentences += [
+            f"Gains were weighed against the columns' costs (cost_weight = {settings['cost_weight']})."
+        ] * bool(settings["costs"])
+    else:
+        sentences.append("Its rules and points were given, not searched for on these data.")
+    if card.prior:
+        sentences.append(
+            f"Unlabelled rows were weighted by the sampler {component('pu')}, at a prior of {card.prior.share:.1%}."
+        )
+    sentences.append(
+        f"Risks come from the calibrator {component('calibrator')}; "
+        "their intervals are Clopper–Pearson with a Bonferroni correction."
+    )
+    if "folds" in method:
+        sentences += [
+            f"Performance is the mean over {method['folds']} stratified cross-validation folds"
+            f"{', with each group kept in one fold' * method['grouped']}, "
+            "each of which repeated binning, search and the choice of stage.",
+            *["Rows were weighted."] * method["weighted"],
+            *[f"Optimism was estimated from {method['bootstrap']} bootstrap refits of the same pipeline."]
+            * bool(method["bootstrap"]),
+        ]
+    sentences += ["Performance was measured on outside data, with the card held fixed."] * ("external" in method)
+    sentences += ["Its 95% intervals reflect the sampling of the test cases only."] * bool(method)
+    return " ".join(sentences)

@@ -1,0 +1,84 @@
+"""One self-contained page: the card and its calculator, and if there is one, its validation."""
+
+from __future__ import annotations
+
+import base64
+import io
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import jinja2
+
+from pslpipe import Card, Stopping, card_text, number_option
+from pslpipe_plugins.report.methods import methods
+from pslpipe_plugins.tree.drawing import Svg
+
+if TYPE_CHECKING:
+    from pslpipe_plugins.validation.results import Validation
+
+
+@attrs.frozen
+class Html:
+    threshold: float = number_option(0.5, 0.0, 1.0)
+
+    def __call__(self, card: Card, stage: int) -> str:
+        return _render(card, stage, self.threshold)
+
+
+def report(result: Validation, threshold: float) -> str:
+    from matplotlib.figure import Figure  # only here: the card alone has no plots
+
+    from pslpipe_plugins.report.plots import PLOTS
+
+    card, plots = result.card, {}
+    for plot in PLOTS if result.predictions and not card.multiclass else ():
+        figure, picture = Figure((4.2, 3.5), layout="constrained"), io.StringIO()
+        title = plot(result, figure.subplots()).get_title()
+        figure.savefig(picture, format="svg", metadata={"Date": None})
+        plots[title] = _embedded(picture.getvalue())
+    tree = None if card.multiclass else _embedded(Svg(threshold)(card, card.default_stage))
+    return _render(
+        card, card.default_stage, threshold, result=result, plots=plots, tree=tree, methods=methods(card, result.method)
+    )
+
+
+def _embedded(svg: str) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def _render(card: Card, stage: int, threshold: float, **more: Any) -> str:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    calculator = None if card.multiclass else _calculator(card, stage, threshold)
+    return environment.get_template("page.html").render(
+        card=card, stage=stage, threshold=threshold, text=card_text, calculator=calculator, **more
+    )
+
+
+def _calculator(card: Card, stage: int, threshold: float) -> dict[str, Any]:
+    """What the page's script needs. Risks and bounds arrive as text too, so that it rounds nothing itself."""
+    stopping, rules = Stopping(card, threshold, stage), card.rules[:stage]
+    names, stages = list(dict.fromkeys(rule.column for rule in rules)), []
+    for (table,), low, high in zip(card.stages, stopping.low, stopping.high, strict=False):
+        lower, upper = table.bounds(0.95, card.label_frequency)
+        shown = {
+            name: list(map(card_text.percent, own))
+            for name, own in {"shown": table.risks, "lower": lower, "upper": upper}.items()
+        }
+        stages.append({"totals": table.totals, "risks": table.risks, "low": low, "high": high, **shown})
+    return {
+        "columns": [
+            {**attrs.asdict(card.column_named[name]), "special": card.column_named[name].missing_numbers}
+            for name in names
+        ],
+        "rules": [
+            {
+                **attrs.asdict(rule.condition),
+                "column": names.index(rule.column),
+                "points": rule.points,
+                "missing": rule.missing_points,
+            }
+            for rule in rules
+        ],
+        "stages": stages,
+        "threshold": card_text.percent(threshold),
+    }

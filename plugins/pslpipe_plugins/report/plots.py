@@ -1,0 +1,90 @@
+"""Each plot takes a `Validation` and a matplotlib axis, draws the default stage's held-out risks, and returns the axis."""
+
+from typing import Any
+
+import numpy as np
+
+from pslpipe import DataError, FloatArray
+from pslpipe_plugins.plotting import axis_or_new
+from pslpipe_plugins.validation.results import Validation
+
+BLUE, RED, GREY = "#1b6ca8", "#c8501e", "#8a949c"
+
+
+def plot_calibration(result: Validation, ax: Any = None) -> Any:
+    risk, events, non_events = _counts(result)
+    rows, ax = events + non_events, axis_or_new(ax)
+    tenth = np.unique(((rows.cumsum() - rows / 2) / rows.sum() * 10).astype(int), return_inverse=True)[1]
+    n = np.bincount(tenth, rows)
+    predicted, observed = np.bincount(tenth, rows * risk) / n, (np.bincount(tenth, events) / n).clip(0, 1)
+    ax.plot([0, 1], [0, 1], ":", color=GREY)
+    ax.errorbar(
+        predicted,
+        observed,
+        None if result.card.prior else 1.96 * np.sqrt(observed * (1 - observed) / n),
+        marker="o",
+        color=BLUE,
+    )
+    top = min(1.0, 1.15 * max(predicted.max(), observed.max()))
+    return _labelled(
+        ax, "Calibration", "predicted risk, in tenths of the cases", "observed rate", xlim=(0, top), ylim=(0, top)
+    )
+
+
+def plot_roc(result: Validation, ax: Any = None) -> Any:
+    _, *counts = _counts(result)
+    found, alarms = (np.append(0, own[::-1].cumsum()) / own.sum() for own in counts)
+    ax = axis_or_new(ax)
+    ax.plot(alarms, found, color=BLUE)
+    ax.plot([0, 1], [0, 1], ":", color=GREY)
+    return _labelled(ax, "ROC curve", "1 − specificity", "sensitivity", xlim=(0, 1), ylim=(0, 1))
+
+
+def plot_decision_curve(result: Validation, ax: Any = None) -> Any:
+    risk, events, non_events = _counts(result)
+    thresholds, n, ax = np.linspace(0, min(risk.max() + 0.02, 0.95), 100), (events + non_events).sum(), axis_or_new(ax)
+    benefit = (events - non_events * (thresholds / (1 - thresholds))[:, None]) / n
+    ax.plot(thresholds, (benefit * (risk > thresholds[:, None])).sum(axis=1), color=BLUE, label="act by the card")
+    ax.plot(thresholds, benefit.sum(axis=1), "--", color=RED, label="act on all")
+    ax.axhline(0, ls=":", color=GREY, label="act on none")
+    ax.legend(frameon=False)
+    return _labelled(
+        ax,
+        "Decision curve",
+        "risk at which one would act",
+        "net benefit",
+        ylim=np.array([-0.15, 1.05]) * events.sum() / n,
+    )
+
+
+def plot_risk_distribution(result: Validation, ax: Any = None) -> Any:
+    risk, events, non_events = _counts(result)
+    edges, ax = np.linspace(0, min(1.0, risk.max() * 1.05), 16), axis_or_new(ax)
+    for weights, colour, label in ((non_events, BLUE, "without the event"), (events, RED, "with the event")):
+        ax.stairs(
+            np.histogram(risk, edges, weights=weights / weights.sum())[0].clip(0),
+            edges,
+            fill=True,
+            alpha=0.5,
+            color=colour,
+            label=label,
+        )
+    ax.legend(frameon=False)
+    return _labelled(ax, "Risks by outcome", "predicted risk", "share of the outcome's cases")
+
+
+def _counts(result: Validation) -> tuple[FloatArray, FloatArray, FloatArray]:
+    result.card.require_two_classes("This plot")
+    if result.predictions is None:
+        raise DataError("This plot needs outcomes.")
+    tables, risk = result.predictions.tables()
+    return risk[0], tables.events[0], tables.non_events[0]
+
+
+def _labelled(ax: Any, title: str, x: str, y: str, **limits: Any) -> Any:
+    ax.set(title=title, xlabel=x, ylabel=y, **limits)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+PLOTS = (plot_calibration, plot_roc, plot_decision_curve, plot_risk_distribution)

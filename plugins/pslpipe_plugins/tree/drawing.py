@@ -1,0 +1,124 @@
+"""The diagram in three forms. A node's row is its stage and its column is its total, so no layout program is needed."""
+
+import textwrap
+from html import escape
+from typing import Any
+
+import attrs
+
+from pslpipe import Card, card_text, number_option
+from pslpipe_plugins.plotting import axis_or_new
+from pslpipe_plugins.tree.diagram import FILLS, Diagram, Node, diagram
+
+MARGIN, COLUMN, ROW, WIDTH, HEIGHT, TOP = 210, 86, 82, 80, 46, 62
+INK = "#42505c"
+FONT = 'font-family="sans-serif" font-size="12"'
+
+
+def _centres(drawn: Diagram) -> dict[Node, tuple[int, int]]:
+    totals = sorted({node.total for node in drawn.nodes})
+    return {
+        node: (MARGIN + totals.index(node.total) * COLUMN + WIDTH // 2, TOP + node.stage * ROW) for node in drawn.nodes
+    }
+
+
+def _wrapped(question: str) -> list[str]:
+    return textwrap.wrap(question, 28, max_lines=4)
+
+
+@attrs.frozen
+class Svg:
+    threshold: float = number_option(0.5, 0.0, 1.0)
+
+    def __call__(self, card: Card, stage: int) -> str:
+        drawn = diagram(card, stage, self.threshold)
+        at = _centres(drawn)
+        width, height = max(640, max(x for x, _ in at.values()) + WIDTH), max(y for _, y in at.values()) + ROW
+
+        def text(x: float, y: float, content: str, style: str = "") -> str:
+            return f'<text x="{x}" y="{y}" {style}>{escape(content)}</text>'
+
+        parts = [
+            text(8, 22, card_text.printable(card_text.title(card)), 'font-size="15" font-weight="bold"'),
+            text(8, height - 14, drawn.caption),
+        ]
+        for parent, child, met in drawn.edges:
+            (x1, y1), (x2, y2), dash = at[parent], at[child], "" if met else ' stroke-dasharray="3 3"'
+            parts.append(f'<path d="M{x1} {y1 + HEIGHT / 2}L{x2} {y2 - HEIGHT / 2}" stroke="{INK}"{dash}/>')
+        for number, question in enumerate(drawn.questions):
+            parts += [
+                text(8, TOP + (number + 0.55) * ROW + 15 * i, line, 'font-size="13"')
+                for i, line in enumerate(_wrapped(question))
+            ]
+        for node, (x, y) in at.items():
+            box = f'x="{x - WIDTH / 2}" y="{y - HEIGHT / 2}" width="{WIDTH}" height="{HEIGHT}" rx="6"'
+            parts.append(f'<rect {box} fill="{FILLS[node.verdict]}" stroke="{INK}"/>')
+            for i, line in enumerate(node.lines):
+                parts.append(
+                    text(
+                        x,
+                        y - 10 + 14 * i,
+                        line,
+                        'text-anchor="middle" ' + ('font-weight="bold"' if i == 1 else 'font-size="10"'),
+                    )
+                )
+        head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" {FONT}>'
+        return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
+
+
+@attrs.frozen
+class Dot:
+    threshold: float = number_option(0.5, 0.0, 1.0)
+
+    def __call__(self, card: Card, stage: int) -> str:
+        drawn = diagram(card, stage, self.threshold)
+        names = {node: f"n{i}" for i, node in enumerate(drawn.nodes)}
+
+        def label(lines: list[str]) -> str:
+            escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
+            return 'label="' + "\\n".join(escaped) + '"'
+
+        lines = [
+            label([card_text.printable(card_text.title(card)), drawn.caption]),
+            'node [shape=box, style="rounded,filled"]',
+        ]
+        for node, name in names.items():
+            question = [] if node.verdict else drawn.questions[node.stage : node.stage + 1]
+            lines.append(f'{name} [{label(node.lines + question)}, fillcolor="{FILLS[node.verdict]}"]')
+        lines += [
+            f"{names[a]} -> {names[b]} [{'label=yes' if met else 'label=no, style=dashed'}]"
+            for a, b, met in drawn.edges
+        ]
+        return "digraph card {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def plot_tree(card: Any, ax: Any = None, *, stage: int | None = None, threshold: float = 0.5) -> Any:
+    """Draw a card, or a fitted list, on a matplotlib axis, and return that."""
+    card = getattr(card, "card_", card)
+    drawn = diagram(card, card.stage_number(stage), threshold)
+    at = _centres(drawn)
+    width, height = (max(centre[i] for centre in at.values()) + WIDTH for i in (0, 1))
+    ax = axis_or_new(ax, (width / 90, height / 90))
+    for parent, child, met in drawn.edges:
+        ax.plot(
+            [at[parent][0], at[child][0]],
+            [at[parent][1] + HEIGHT / 3, at[child][1] - HEIGHT / 3],
+            "-" if met else "--",
+            color=INK,
+            lw=0.8,
+        )
+    for number, question in enumerate(drawn.questions):
+        ax.text(0, TOP + (number + 0.5) * ROW, "\n".join(_wrapped(question)), va="center", size=9, parse_math=False)
+    for node, (x, y) in at.items():
+        ax.text(
+            x,
+            y,
+            "\n".join(node.lines),
+            ha="center",
+            va="center",
+            size=7,
+            bbox={"boxstyle": "round", "fc": FILLS[node.verdict], "ec": INK},
+        )
+    ax.set(xlim=(0, width), ylim=(height, 0))
+    ax.set_axis_off()
+    return ax

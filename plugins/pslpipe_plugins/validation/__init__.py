@@ -1,0 +1,22 @@
+"""Honest figures for a card: by resampling the whole pipeline, or on outside data."""
+
+from pslpipe import Component, hookimpl
+
+
+@hookimpl
+def pslpipe_commands() -> list[Component]:
+    return [Component("evaluate", "Judge a saved card on outside data", f"{__name__}.command:command")]
+
+
+@hookimpl
+def pslpipe_run_steps() -> list[Component]:
+    return [Component("validate", "Full validation, and the report", f"{__name__}.command:ValidateStep")]
+
+
+@hookimpl
+def pslpipe_estimators() -> list[Component]:
+    return [
+        Component("validate", "Cross-validation and the bootstrap", f"{__name__}.internal:validate"),
+        Component("evaluate", "A card's figures on outside data", f"{__name__}.external:evaluate"),
+        Component("recalibrate", "A card's rules with new risks", f"{__name__}.external:recalibrate"),
+    ]

@@ -1,0 +1,28 @@
+"""The price of simplicity: ordinary models on the card's folds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+from pslpipe import Card, FloatArray, Planner, Sample
+
+
+def baseline_risks(card: Card, planner: Planner, train: Sample, test: Sample) -> Iterator[tuple[str, FloatArray]]:
+    """Each model's name, and its risks for the test rows at `[row, column of points]`."""
+    cohort = planner.read(train.X, train.y, train.weights)
+    encoder = cohort.matrix_encoder()
+    scaler = StandardScaler().fit(known := encoder.encode(cohort.values))
+    known, new = scaler.transform(known), scaler.transform(encoder.encode(encoder.read(test.X, "A baseline")))
+    # Small trees that stop early, since the library's defaults overfit a small table and would flatter the card.
+    enough = np.bincount(cohort.labels).min() >= 20
+    boosting = HistGradientBoostingClassifier(
+        max_leaf_nodes=8, max_iter=200 if enough else 20, early_stopping=enough, random_state=0
+    )
+    for name, model in {"logistic regression": LogisticRegression(max_iter=500), "gradient boosting": boosting}.items():
+        with threadpool_limits(1):  # folds run side by side, and OpenMP crawls when it must share cores
+            risks = model.fit(known, cohort.labels, sample_weight=cohort.weights).predict_proba(new)
+        yield name, risks[:, list(card.outcome.scored)]

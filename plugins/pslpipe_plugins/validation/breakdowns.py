@@ -1,0 +1,74 @@
+"""Figures at each total, in each subgroup, and of the cohort."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pslpipe import Card, FloatArray, Predictions, Sample, SettingError, Table, infer_column
+from pslpipe_plugins.validation.figures import with_intervals, with_spread
+
+MOST_SUBGROUPS = 30
+
+
+def at_each_total(card: Card, sample: Sample) -> pd.DataFrame:
+    """What it means to act at a total of the default stage or above. Net benefit weighs false alarms by that total's odds."""
+    (table,) = card.stages[card.default_stage]
+    totals, position = np.unique(card.total_points(sample.X), return_inverse=True)
+    counts, _ = Predictions.of(position[:, None].astype(float), card, sample).tables()
+    found, alarms = (own[0, ::-1].cumsum()[::-1] for own in (counts.events, counts.non_events))
+    risk, n = table.risk_at(totals), found[0] + alarms[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rates = {
+            "risk": risk,
+            "observed": counts.events[0] / counts.rows[0],
+            "sensitivity": found / found[0],
+            "specificity": 1 - alarms / alarms[0],
+            "ppv": found / (found + alarms),
+            "npv": (alarms[0] - alarms) / (n - found - alarms),
+        }
+        benefit = (found - alarms * risk / (1 - risk)) / n
+    rates = {name: values.clip(0, 1) for name, values in rates.items()}  # a PU correction can overshoot
+    return pd.DataFrame({"rows": counts.rows[0], **rates, "net benefit": benefit}, pd.Index(totals, name="total"))
+
+
+def subgroups_of(sample: Sample, by: str) -> "pd.Series[Any]":
+    """Each row's subgroup: its category, or for a measurement its quartile."""
+    table = Table(sample.X)
+    column, values = infer_column(by, table.cells(table.find(by)), table.row_name)
+    labels = pd.Series(values)
+    if column.kind != "number":
+        labels = labels.map(dict(enumerate(column.categories)))
+    else:
+        labels = pd.qcut(labels, 4, duplicates="drop") if labels.nunique() > 10 else labels
+    if labels.nunique() > MOST_SUBGROUPS:
+        raise SettingError(f"{by!r} has {labels.nunique():,} categories, and --by takes at most {MOST_SUBGROUPS}.")
+    return labels.rename(by)
+
+
+def by_subgroup(
+    card: Card, sample: Sample, risks: FloatArray, labels: "pd.Series[Any]", names: Sequence[str]
+) -> pd.DataFrame:
+    parts = {}
+    for label, rows in labels.groupby(labels, dropna=False, observed=True).indices.items():
+        part = sample.take(rows)
+        # The prior is that of all rows, so a subgroup keeps the whole sample's label frequency.
+        predictions = Predictions.of(risks[rows], card, part, whole=sample)
+        values, variances = with_spread(predictions, part, names, 0)
+        name = "missing" if pd.isna(label) else str(label).removesuffix(".0")
+        parts[name] = with_intervals(values[None], variances[None], pd.Index([name], name=labels.name), names)
+        parts[name].insert(0, "rows", part.row_weights().sum())
+    return pd.concat(parts.values())
+
+
+def cohort_of(card: Card, sample: Sample) -> dict[str, Any]:
+    weights, labels = sample.row_weights(), card.outcome.encode(sample.y)
+    by_class = np.bincount(labels, weights, len(card.outcome.classes)).tolist()
+    counts = (
+        {"classes": dict(zip(card.outcome.classes, by_class, strict=True))}
+        if card.multiclass
+        else {"events": by_class[1]}
+    )
+    missing = {name: float(np.average(rows, weights=weights)) for name, rows in card.unknown(sample.X).items()}
+    return {"rows": float(weights.sum()), **counts, "missing": missing}

@@ -1,0 +1,107 @@
+"""A fixed card on outside data: its performance, how the population has shifted, and new risks for its rules."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from pslpipe import (
+    Card,
+    Cohort,
+    DataError,
+    FloatArray,
+    Predictions,
+    Sample,
+    Table,
+    card_from_rules,
+    predictions_by_stage,
+)
+from pslpipe_plugins.validation import breakdowns
+from pslpipe_plugins.validation.figures import figure_names, with_intervals, with_spread
+from pslpipe_plugins.validation.internal import limits_of
+from pslpipe_plugins.validation.results import Section, Validation
+
+# Added to each count, so that a total that one side lacks does not make the index infinite.
+HALF_A_ROW = 0.5
+
+
+def evaluate(
+    card: Any,
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    groups: Any = None,
+    by: str | None = None,
+    scorers: Sequence[str] = (),
+    true_labels: bool = False,
+) -> Validation:
+    """Judge a card, or a fitted list, on rows that it never saw. Without `y`, only the population's shift is measured.
+
+    For a PU card the labels are taken to be positive-unlabelled too, unless `true_labels` is set.
+    """
+    card = getattr(card, "card_", card)
+    blind = np.zeros(Table(X).n_rows)
+    sample = Sample(X, blind if y is None else y, sample_weight, groups, not true_labels).counted()
+    shift = Section(
+        "Population stability index (below 0.1 is stable, above 0.25 a marked shift)", _stability_index(card, sample)
+    )
+    if y is None:
+        return Validation(
+            card, {"rows": float(sample.row_weights().sum())}, {"psi": shift}, ["There is no outcome to judge by."]
+        )
+    names, corrected = figure_names(card, scorers), ", corrected for the prior" * bool(card.prior and not true_labels)
+    values, variances = np.stack(
+        [with_spread(stage, sample, names, 0) for stage in predictions_by_stage(card, sample)], axis=1
+    )
+    frame = with_intervals(values, variances, pd.RangeIndex(len(card.stages), name="stage"), names)
+    sections = {
+        "stages": Section(
+            f"Performance by stage{corrected}, with 95% intervals; the default is {card.default_stage}", frame
+        )
+    }
+    risks = card.risks_of(card.answers(sample.X))
+    if not card.multiclass:
+        sections["totals"] = Section(f"Acting at a total or above{corrected}", breakdowns.at_each_total(card, sample))
+    if by is not None:
+        frame = breakdowns.by_subgroup(card, sample, risks, breakdowns.subgroups_of(sample, by), names)
+        sections["subgroups"] = Section(f"Performance by subgroup{corrected}", frame)
+    cohort, predictions = breakdowns.cohort_of(card, sample), Predictions.of(risks, card, sample)
+    return Validation(card, cohort, sections | {"psi": shift}, limits_of(card), predictions, {"external": True})
+
+
+def recalibrate(card: Any, X: Any, y: Any, sample_weight: Any = None, *, calibrator: Any = "smooth") -> Card:
+    """The same rules, points and default stage, with counts and risks from these fully labelled rows."""
+    card = getattr(card, "card_", card)
+    sample = Sample(X, y, sample_weight).counted()
+    outcome = attrs.evolve(card.outcome, blanks_allowed=False)
+    labels = outcome.encode(sample.y)
+    if len(np.unique(labels)) < len(outcome.classes):
+        raise DataError("Recalibration needs cases of every class.")
+    values = card.read(sample.X, -1)[1]
+    cohort = Cohort(Table(sample.X), dict(card.column_named), values, outcome, labels, sample.evidence(), True, {}, [])
+    new = card_from_rules(card.rules, cohort, calibrator=calibrator)
+    pipeline = new.pipeline | {"recalibrated_from": card.pipeline}
+    return attrs.evolve(
+        new, inputs=card.inputs, named_inputs=card.named_inputs, default_stage=card.default_stage, pipeline=pipeline
+    )
+
+
+def _stability_index(card: Card, sample: Sample) -> pd.DataFrame:
+    answers, weights, found = card.answers(sample.X), sample.evidence(), {}
+    for k, (table, totals) in enumerate(zip(card.stages[card.default_stage], card.totals_of(answers), strict=True)):
+        new = np.bincount(np.searchsorted(table.totals, totals), weights, len(table.totals))
+        found[f"total of {card.outcome.classes[k]}" if card.multiclass else "total"] = _psi(
+            np.add(table.events, table.non_events), new
+        )
+    for rule, given, trained in zip(card.rules, answers, card.answer_counts, strict=False):
+        found[str(rule)] = _psi(np.array(trained), np.bincount(given, weights, 3))
+    return pd.DataFrame({"psi": found}).rename_axis("of")
+
+
+def _psi(before: FloatArray, after: Any) -> float:
+    used = before + after > 0
+    old, new = ((counts[used] + HALF_A_ROW) / (counts[used] + HALF_A_ROW).sum() for counts in (before, after))
+    return float(((new - old) * np.log(new / old)).sum())

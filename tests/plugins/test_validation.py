@@ -1,0 +1,136 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+from pslpipe import ProbabilisticScoringList, evaluate, load, recalibrate, validate
+from tables import clinic, fit, risk, three_classes
+
+X, Y = clinic(gaps=0.1)
+NEW, TRUTH = clinic(2000, seed=1, gaps=0.1)
+PSL = fit(X, Y, max_stages=4)
+
+
+def test_cross_validation_repeats_the_whole_pipeline():
+    result = validate(PSL, X, Y, bootstrap=0, scorers=["average-precision"])
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    for name, scoring in {
+        "auc": "roc_auc",
+        "log-loss": "neg_log_loss",
+        "average-precision": "average_precision",
+    }.items():
+        expected = cross_val_score(ProbabilisticScoringList(max_stages=4), X, Y, cv=folds, scoring=scoring).mean()
+        assert result["stages"].loc["default", name] == pytest.approx(abs(expected))
+    assert result["baselines"].index.tolist() == ["this card", "logistic regression", "gradient boosting"]
+    assert result["baselines"]["auc"].between(0.75, 0.85).all()
+    assert result["stability"].loc["age", "chosen"] == 1
+
+
+def test_on_noise_only_the_training_figure_looks_good():
+    rng = np.random.default_rng(0)
+    noise, y = rng.normal(size=(500, 40)), rng.integers(0, 2, 500)
+    psl = fit(noise, y, max_stages=5)
+    result, apparent = validate(psl, noise, y, bootstrap=30), metrics.roc_auc_score(y, risk(psl, noise, stage=5))
+    assert apparent > 0.63
+    assert (result["stages"]["auc"] - 0.5).abs().max() < 0.06
+    assert result["bootstrap"].loc[5, "auc"] < apparent - 0.08
+
+
+def test_a_patients_rows_stay_in_one_fold():
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(40), 10)
+    table, y = rng.normal(size=(40, 30))[patient], rng.integers(0, 2, 40)[patient]
+    leaky, grouped = (
+        validate(fit(table, y), table, y, groups=groups, bootstrap=2)["stages"].loc["default"]
+        for groups in (None, patient)
+    )
+    assert leaky["auc"] > 0.95 > 0.75 > grouped["auc"]
+    assert grouped["auc upper"] - grouped["auc"] > 0.08
+
+
+def test_outside_figures_match_scikit_learn():
+    weights = np.random.default_rng(0).integers(1, 4, len(NEW))
+    result, p = evaluate(PSL, NEW, TRUTH, weights, by="smoker"), risk(PSL, NEW)
+    found, log_odds = result["stages"].loc[PSL.best_stage_], np.log(p / (1 - p))
+    assert found["auc"] == pytest.approx(metrics.roc_auc_score(TRUTH, p, sample_weight=weights))
+    assert found["brier"] == pytest.approx(metrics.brier_score_loss(TRUTH, p, sample_weight=weights))
+    slope = LogisticRegression(C=1e9, tol=1e-9).fit(log_odds[:, None], TRUTH, weights).coef_.item()
+    assert found["calibration-slope"] == pytest.approx(slope, abs=1e-4)
+    assert weights @ (1 / (1 + np.exp(-log_odds - found["calibration-intercept"]))) == pytest.approx(weights @ TRUTH)
+    smokers = NEW.smoker == "yes"
+    assert result["subgroups"].loc["yes", "log-loss"] == pytest.approx(
+        metrics.log_loss(TRUTH[smokers], p[smokers], sample_weight=weights[smokers])
+    )
+
+
+def test_an_interval_has_the_width_of_the_standard_error():
+    found, errors = evaluate(PSL, NEW, TRUTH)["stages"].loc[PSL.best_stage_], (risk(PSL, NEW) - TRUTH) ** 2
+    assert found["brier upper"] - found["brier"] == pytest.approx(1.96 * errors.sem(), rel=0.15)
+
+
+def test_figures_at_each_total_match_a_hand_calculation():
+    for total, row in evaluate(PSL, NEW, TRUTH)["totals"][1:].iterrows():
+        tn, fp, fn, tp = metrics.confusion_matrix(TRUTH, PSL.total_points(NEW) >= total).ravel()
+        benefit = (tp - fp * row["risk"] / (1 - row["risk"])) / len(NEW)
+        expected = [tp / (tp + fn), tn / (tn + fp), tp / (tp + fp), tn / (tn + fn), benefit]
+        assert row[["sensitivity", "specificity", "ppv", "npv", "net benefit"]].tolist() == pytest.approx(expected)
+
+
+def test_the_stability_index_finds_the_rule_that_shifted():
+    assert evaluate(PSL, X)["psi"]["psi"].abs().max() < 1e-12
+    index = evaluate(PSL, NEW.assign(age=NEW.age + 20))["psi"]["psi"]
+    old, new = (np.array([share, 1 - share]) for share in ((X.age > 60).mean(), (NEW.age > 40).mean()))
+    assert index["age > 60"] == pytest.approx(((new - old) * np.log(new / old)).sum(), rel=0.01)
+    assert index["total"] > 0.1 > index.drop(["total", "age > 60"]).max()
+
+
+def test_recalibration_keeps_the_rules_and_meets_the_new_rate():
+    rarer = TRUTH * (NEW.index % 2)
+    card = recalibrate(PSL, NEW, rarer)
+    assert (card.rules, card.default_stage) == (PSL.card_.rules, PSL.best_stage_)
+    assert risk(card, NEW).mean() == pytest.approx(rarer.mean(), abs=0.005)
+
+
+def test_reasons_are_the_largest_moves_from_the_average():
+    steps = np.diff([PSL.total_points(X, stage) for stage in range(PSL.best_stage_ + 1)], axis=0)
+    moves = steps - steps.mean(axis=1, keepdims=True)
+    for own, text in zip(moves.T[:50], PSL.reasons(X[:50], top=1)["reason_1"], strict=True):
+        rule = np.abs(own).argmax()
+        assert text.startswith(f"{PSL.rules_[rule]}: ")
+        assert text.endswith(f"({own[rule]:+.1f})")
+
+
+def test_multiclass_and_pu_cards_get_what_applies_and_say_what_does_not():
+    table, y = three_classes()
+    psl = fit(table, y, max_stages=2)
+    assert evaluate(psl, table, y)["stages"].loc[2, "log-loss"] == pytest.approx(
+        metrics.log_loss(y, psl.predict_proba(table))
+    )
+    labelled = Y * (X.index % 2)
+    for result in (
+        validate(psl, table, y, bootstrap=3, by="ward"),
+        validate(fit(X, labelled, pu="spies"), X, labelled, folds=2, by="smoker"),
+    ):
+        assert "do not apply" in str(result)
+        assert "do not apply" in result.report()
+        assert "calibration-slope" not in result["stages"]
+
+
+def test_the_command_line(cli, tmp_path):
+    X.assign(outcome=Y, patient=X.index // 2).to_csv(tmp_path / "data.csv", index=False)
+    NEW.assign(outcome=TRUTH).to_csv(tmp_path / "new.csv", index=False)
+    run = "run data.csv --target outcome --max-stages 4 --group patient --bootstrap 5 --by age --out card.json --json"
+    found = json.loads(cli(*run.split()).stdout)["validation"]
+    assert found["method"] == {"folds": 5, "bootstrap": 5, "grouped": True, "weighted": False}
+    assert len(found["subgroups"]) == 4
+    found = json.loads(
+        cli("evaluate", "card.json", "new.csv", "--json", "--recalibrate", "new.json", "--report", "r.html").stdout
+    )
+    assert pd.DataFrame(found["stages"])["auc"].tolist() == evaluate(PSL, NEW, TRUTH)["stages"]["auc"].tolist()
+    assert load("new.json") == recalibrate(PSL, NEW, TRUTH)
+    assert "Population stability" in cli("evaluate", "card.json", "new.csv", "--no-outcome").stdout
+    assert "reason_2" in cli("predict", "card.json", "new.csv", "--reasons", 2).stdout
