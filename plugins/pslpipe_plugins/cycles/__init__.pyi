@@ -1,0 +1,13 @@
+from .candidates import Candidate as Candidate
+from .candidates import Log as Log
+from .distance import cycle_loss as cycle_loss
+from .ranking import Case as Case
+from .ranking import aggregate_score as aggregate_score
+from .ranking import cycle_eval as cycle_eval
+from .ranking import cycle_rank as cycle_rank
+from .ranking import objective as objective
+from .suggesting import Suggestion as Suggestion
+from .suggesting import suggest as suggest
+from .tuning import tune as tune
+from .tuning import tune_tables as tune_tables
+from .weights import Weights as Weights

@@ -1,0 +1,149 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pslpipe import Component, registry
+from pslpipe_plugins.cycles import (
+    Case,
+    Weights,
+    aggregate_score,
+    cycle_eval,
+    cycle_loss,
+    cycle_rank,
+    objective,
+    suggest,
+    tune,
+    tune_tables,
+)
+from pslpipe_plugins.cycles.alignment import MATCH_COST, SLIP_COST, _cheapest_path
+from pslpipe_plugins.cycles.invented import invent_cases
+
+ROUTINE = ["open", "copy", "paste", "check", "save", "close"]
+
+
+def first_loss(cases, weights=None):
+    found = [suggest(case["actions"], 1, weights) for case in cases]
+    return np.mean(
+        [cycle_loss(own[0].cycle, case["targets"]) if own else 1 for own, case in zip(found, cases, strict=True)]
+    )
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=14), st.lists(st.integers(0, 3), min_size=1, max_size=4))
+def test_the_alignment_is_the_shortest_path(log, cycle):
+    from scipy.sparse.csgraph import dijkstra
+
+    n, m, naming, entering = len(log), len(cycle), 3.0, 2.0
+    graph = np.full((n + 1, m + 1, n + 1, m + 1), np.inf)  # place m is outside the cycle
+    for t, action in enumerate(log):
+        graph[t, m, t + 1, m] = naming
+        for j in range(m):
+            graph[t, j, t + 1, j], graph[t + 1, j, t + 1, m] = SLIP_COST + naming, 1e-7
+            graph[t + 1, (j - 1) % m, t + 1, j] = SLIP_COST
+            graph[t, (j - 1) % m, t + 1, j] = MATCH_COST if action == cycle[j] else SLIP_COST + naming
+            graph[t, m, t + 1, j] = entering if action == cycle[j] else np.inf
+    expected = dijkstra(graph.reshape((n + 1) * (m + 1), -1), indices=range(m + 1), min_only=True)[-1]
+    assert _cheapest_path(np.int32(log), np.int32(cycle), naming, entering)[1] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_consensus_is_right_though_no_round_was():
+    rounds = [ROUTINE.copy() for _ in range(6)]
+    del rounds[0][1], rounds[3][4]
+    rounds[1][2], rounds[4][5] = "typo", "oops"
+    rounds[2].insert(4, "scroll")
+    rounds[5].insert(1, "zoom")
+    assert [own.cycle for own in suggest([action for own in rounds for action in own])] == [tuple(ROUTINE)]
+
+
+def test_an_inner_loop_comes_second_and_lies_deeper():
+    outer, inner = suggest([*ROUTINE, *["down", "tick"] * 5] * 5)[:2]
+    assert (len(outer.cycle), outer.metrics["depth"], outer.metrics["repetitions"], outer.metrics["coverage"]) == (
+        16,
+        0,
+        5,
+        1,
+    )
+    assert (inner.cycle, inner.metrics["depth"]) == (("down", "tick"), 1)
+
+
+def test_a_routine_in_which_every_action_comes_twice_and_a_long_log():
+    assert suggest(list("abcacb" * 2000))[0].cycle == tuple("abcacb")
+
+
+@pytest.mark.parametrize(
+    "actions", [[], ["a"], list(range(200)), np.random.default_rng(0).integers(0, 30, 300).tolist()]
+)
+def test_without_repetition_there_is_no_suggestion(actions):
+    assert suggest(actions) == []
+
+
+def test_the_default_weights_serve_new_routines():
+    assert first_loss(invent_cases(60, seed=7)) < 0.08
+
+
+def test_the_five_functions():
+    table = pd.DataFrame({"a": [0, 5, 10, 10], "b": [4, 2, 0, 0]})
+    assert aggregate_score({"a": 0.5, "b": 0.2}, {"a": 2, "a*b": 10}) == 2
+    assert cycle_eval(table, {"a": 1, "a*b": 4}).tolist() == [0, 1.5, 1, 1]
+    assert cycle_rank(table, {"a": 1}, top=3).tolist() == [2, 3, 1]
+    assert cycle_loss("cdax", ["zzzz", "abcd"]) == 0.25
+    assert objective([Case(table, [0.9, 0.5, 0.1, 0.3]), Case(table[:0], [])], {"a": 1}, top=2) == pytest.approx(0.6)
+
+
+def test_any_table_of_candidates_can_be_tuned():
+    rng = np.random.default_rng(0)
+    tables = [pd.DataFrame(rng.random((8, 3)), columns=["good", "bad", "idle"]) for _ in range(60)]
+    cases = [Case(table, (1 - table.good + table.bad) / 2) for table in tables]
+    weights = tune_tables(cases, trials=60)
+    tuned, equal, single, best = weights.report["held_out_loss"].values()
+    assert best <= tuned < min(single, equal) - 0.03
+    assert weights.terms["good"] > 0 > weights.terms["bad"]
+    assert weights == tune_tables(cases, trials=60)
+
+
+def test_a_third_partys_metric_gets_a_weight_and_a_useless_one_does_no_harm(monkeypatch):
+    def cases(seed):  # what these users want is the shorter routine with "save" in it
+        rng = np.random.default_rng(seed)
+        return [
+            {"actions": [f"x{i}" for i in range(rng.integers(7, 12))] * 6 + ROUTINE * 4, "targets": [ROUTINE]}
+            for _ in range(8)
+        ]
+
+    def install(name, metric):
+        monkeypatch.setitem(
+            registry().family("cycle_metrics").claims, name, {"acme:acme": Component(name, "A test", metric)}
+        )
+
+    invented, new = invent_cases(40), invent_cases(40, seed=1)
+    before = first_loss(new, tune(invented, trials=40))
+    install("dice", lambda log: np.random.default_rng(len(log.text)).random(len(log.candidates)))
+    assert first_loss(new, tune(invented, trials=40)) <= before + 0.005
+    install("saves", lambda log: ["save" in log.actions_of(own) for own in log.candidates])
+    weights = tune(cases(0) + invented[:20], trials=80)
+    assert weights.terms["saves"] > 0
+    assert first_loss(cases(1), weights) == 0 < first_loss(cases(1))
+
+
+def test_the_command_line(cli, tmp_path):
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, invent_cases(8))))
+    assert (
+        "best possible"
+        in cli(
+            *["cycles", "tune", "cases.jsonl", "--out", "w.json", "--trials", "5", "--degree", "2", "--tune-models"]
+        ).stdout
+    )
+    assert "length*coverage" in Weights.load("w.json").terms
+    pd.DataFrame({"time": range(24), "event": ROUTINE * 4, "where": "007"}).to_csv("log.csv", index=False, sep=";")
+    found = json.loads(
+        cli(
+            *["cycles", "suggest", "log.csv", "--column", "event", "--column", "where", "--weights", "w.json", "--json"]
+        ).stdout
+    )
+    assert found[0]["cycle"] == [f"{action}:007" for action in ROUTINE]
+    assert "6 action(s), repeated 3.0 times" in cli("cycles", "suggest", "-", stdin="\r\n".join(ROUTINE * 3)).stdout
+    assert "No cycle is repeated" in cli("cycles", "suggest", "-", stdin="\n".join(ROUTINE)).stderr
+    assert "--column" in cli("cycles", "suggest", "log.csv", exits=2).stderr
+    assert "no cycle weights" in cli("cycles", "suggest", "-", "--weights", "log.csv", stdin="a", exits=2).stderr
