@@ -71,6 +71,7 @@ from .plugin.contracts import StageLoss as StageLoss
 from .plugin.options import name_of as name_of
 from .plugin.options import number_option as number_option
 from .plugin.options import require_number as require_number
+from .plugin.options import with_options as with_options
 from .plugin.parameters import ComponentParameters as ComponentParameters
 from .plugin.parameters import remember_inputs as remember_inputs
 from .plugin.registry import registry as registry
@@ -94,3 +95,6 @@ from .table.spelling import MISSING_SPELLINGS as MISSING_SPELLINGS
 from .table.spelling import PADDING as PADDING
 from .table.spelling import YES_NO_SPELLINGS as YES_NO_SPELLINGS
 from .table.spelling import cell_key as cell_key
+from .table.weights import effective_scale as effective_scale
+from .table.weights import read_weights as read_weights
+from .table.weights import weight_sums as weight_sums

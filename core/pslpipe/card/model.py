@@ -21,7 +21,7 @@ from pslpipe.errors import CardError, SettingError
 from pslpipe.plugin.options import with_options
 from pslpipe.plugin.registry import registry
 from pslpipe.table.columns import Column, read_columns
-from pslpipe.table.frames import Table
+from pslpipe.table.frames import Table, by_partition
 from pslpipe.table.outcome import Outcome
 
 
@@ -145,23 +145,28 @@ class Card:
             most += np.where(unknown, points.max(), points[given])
         return self.stages[len(answers)][0].interval(least, most, level, self.label_frequency)
 
+    @by_partition
     def total_points(self, X: Any, stage: int | None = None) -> IntArray:
         """Each row's total; for a multiclass card, one column for each class."""
         totals = self.totals_of(self.answers(X, stage))
         return totals.T if self.multiclass else totals[0]
 
+    @by_partition
     def predict_proba(self, X: Any, stage: int | None = None) -> FloatArray:
         """Each class's probability, in the order of `classes_`."""
         return self.probabilities_of(self.answers(X, stage))
 
+    @by_partition
     def predict(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:
         """The most probable class; of equals, the first."""
         return np.asarray(self.classes_.take(self.predict_proba(X, stage).argmax(axis=1)))
 
+    @by_partition
     def predict_interval(self, X: Any, level: float = 0.95, stage: int | None = None) -> FloatArray:
         """Lower and upper bounds on the risk of the event. Where an answer is not known, they cover yes and no."""
         return self.interval_of(self.answers(X, stage), level)
 
+    @by_partition
     def decide(
         self,
         X: Any,
@@ -180,6 +185,7 @@ class Card:
         stopping = Stopping(self, threshold_of(threshold, miss_cost))
         return stopping.decide(self.answers(X), level if stop_at_interval else None).set_axis(Table(X).index)
 
+    @by_partition
     def reasons(self, X: Any, top: int = 3, stage: int | None = None) -> pd.DataFrame:
         """For each row, the rules whose points lie furthest from their mean in training, with that distance."""
         return reasons(self, self.answers(X, stage), top).set_axis(Table(X).index)

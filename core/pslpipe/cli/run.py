@@ -55,6 +55,9 @@ STEPS = [_family.create(name) for name in _family.usable()]
 @click.option(
     "--folds", type=click.IntRange(0), default=5, metavar="N", help="For cross-validation; 0 skips it.  [default: 5]"
 )
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, or 'local'. DATA may then be 'parts/*.parquet'."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the card and its figures as JSON.")
 def run(
     data: str | None,
@@ -67,6 +70,7 @@ def run(
     config: str | None,
     costs: str | None,
     threshold: float | None,
+    scheduler: str | None,
     folds: int,
     as_json: bool,
     reading: ReadOptions,
@@ -86,6 +90,14 @@ def run(
     estimator = training.configured(config, named | {"costs": costs and read_costs(costs)}, assignments)
     if ranked and estimator.pu is None:
         raise click.UsageError("--ranked needs --pu.")
+    if scheduler:
+        cluster = registry().family("backends").create("dask")
+        click.get_current_context().with_resource(cluster.connected(scheduler))
+        if data and (frame := cluster.read(data)) is not None:
+            if ranked or group or any(any(values.values()) for _, values in steps):
+                raise click.UsageError("Ranking and validation need all the rows in one place. Run them on a sample.")
+            training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, threshold)
+            return
     sample = training.training_sample(estimator, data, target, reading, weight=weight, group=group)
     result = training.fit(estimator, sample, folds, 0.5 if threshold is None else threshold)
     if out:

@@ -1,7 +1,7 @@
 """The steps of `pslpipe run`."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -22,6 +22,7 @@ from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.files import atomic_write
 from pslpipe.fitting import as_list, as_seed
 from pslpipe.resampling import HEADLINE_SCORERS, Sample, folds_of, predictions_by_stage, refits, stage_index, stage_rows
+from pslpipe.table.frames import find_name
 from pslpipe.table.reading import ReadOptions
 
 HEADINGS = {"auc": "AUC", "brier": "Brier", "log-loss": "log loss"}
@@ -129,14 +130,44 @@ def training_sample(
         sample = attrs.evolve(read_sample(data, reading, target, **special), unlabelled=estimator.pu is not None)
     if estimator.positive is None:
         estimator.positive = evident_event(sample.counted().y, sample.unlabelled)
+    _add_markers(estimator, reading, sample.X.columns)
+    return sample
+
+
+def fit_partitioned(
+    estimator: ProbabilisticScoringList,
+    frame: Any,
+    target: str | None,
+    weight: str | None,
+    reading: ReadOptions,
+    out: str | None,
+    as_json: bool,
+    threshold: float | None,
+) -> None:
+    """Fit, save and print the card of a frame that stays on a cluster."""
+    if target is None:
+        raise SettingError("Name the column to predict with --target.")
+    names = list(frame.columns)
+    special = [names[find_name(names, name)] for name in filter(None, (target, weight))]
+    if estimator.positive is None:
+        estimator.positive = evident_event(frame[special[0]].map_partitions(pd.Series.drop_duplicates).compute(), estimator.pu is not None)
+    _add_markers(estimator, reading, [name for name in names if name not in special])
+    with progress("Fitting"):
+        estimator.fit(frame.drop(columns=special), *(frame[name] for name in special))
+    if out:
+        estimator.save(out)
+    notice("A partitioned table is not cross-validated. Judge the card on other rows with `pslpipe evaluate`.")
+    Run(estimator, Sample(None, []), 0, 0.5 if threshold is None else threshold).print(as_json)
+
+
+def _add_markers(estimator: ProbabilisticScoringList, reading: ReadOptions, names: Iterable[str]) -> None:
+    """--missing holds for every column, beside what the settings say."""
     markers = estimator.missing_values
     if reading.missing and isinstance(markers, Mapping):
-        estimator.missing_values = {name: [*as_list(markers.get(name)), *reading.missing] for name in sample.X} | {
-            name: [*as_list(own), *reading.missing] for name, own in markers.items()
-        }
+        by_column = dict.fromkeys(names) | dict(markers)
+        estimator.missing_values = {name: [*as_list(own), *reading.missing] for name, own in by_column.items()}
     elif reading.missing:
         estimator.missing_values = [*as_list(markers), *reading.missing]
-    return sample
 
 
 def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, threshold: float) -> Run:

@@ -109,10 +109,12 @@ class Planner:
                 values = np.where(lost, np.nan, values)
             cohort.values[name] = values
 
-    def plan(self, cohort: Cohort) -> Bins:
+    def plan(self, cohort: Cohort, size: int | None = None, sample: IntArray | None = None) -> Bins:
+        """If the cohort is drawn from a larger table, `size` is that table's weight, and `sample` the rows to cut by."""
         table = cohort.table
-        size = table.n_rows if cohort.weights is None else round(float(cohort.weights.sum()))
-        sample = self._sample(cohort, size)
+        if size is None:
+            size = table.n_rows if cohort.weights is None else round(float(cohort.weights.sum()))
+            sample = self._sample(cohort, size)
         labels = cohort.labels if sample is None else cohort.labels[sample]
         finder = CutFinder(
             self.max_bins, size, len(labels), [np.flatnonzero(labels == k) for k in cohort.outcome.scored]
@@ -141,6 +143,13 @@ class Planner:
             raise no_usable_column(bins.left_out)
         return bins
 
+    def sample_places(self, n_rows: int) -> IntArray:
+        """The rising positions of the rows to find cuts on: all, or one from each of many equal stretches."""
+        if n_rows <= SAMPLE_ROWS:
+            return np.arange(n_rows)
+        jitter = np.random.default_rng(self.random_state).random(SAMPLE_ROWS)
+        return ((np.arange(SAMPLE_ROWS) + jitter) * (n_rows / SAMPLE_ROWS)).astype(np.int64)
+
     def _wanted(self, table: Table) -> set[str]:
         """To say anything about a column is to vouch for it."""
         return {table.names[table.find(name)] for name in (*self.include, *self.kinds, *self.possibly_missing)}
@@ -156,10 +165,7 @@ class Planner:
         size = cohort.table.n_rows if repeats is None else size
         if self.max_bins is None or (repeats is None and size <= SAMPLE_ROWS):
             return None
-        places = np.arange(min(size, SAMPLE_ROWS))
-        if size > SAMPLE_ROWS:
-            jitter = np.random.default_rng(self.random_state).random(SAMPLE_ROWS)
-            places = ((places + jitter) * (size / SAMPLE_ROWS)).astype(np.int64)
+        places = self.sample_places(size)
         return places if repeats is None else np.searchsorted(np.cumsum(repeats), places, side="right")
 
 

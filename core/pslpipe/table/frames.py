@@ -1,9 +1,9 @@
 """The door for users' data: arrays and frames of any library, as named columns."""
 
+import functools
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from pslpipe import limits
 from pslpipe.errors import DataError, listed, no_such
 from pslpipe.table.spelling import cell_key
 
+Method = TypeVar("Method", bound=Callable[..., Any])
 Cells = np.ndarray[Any, Any] | pd.api.extensions.ExtensionArray
 
 
@@ -22,11 +23,11 @@ class Table:
         self._data = _pandas_or_array(X)
         self.n_rows, width = len(self._data), self._data.shape[1]
         limits.require_within(width, limits.COLUMNS, "Columns", "Select the plausible ones first.")
-        labels = self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else []
+        self._labels = labels = self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else []
         self.named = any(isinstance(label, str) for label in labels)
         self.names: list[str] = [str(label) for label in labels] if self.named else [f"x{i}" for i in range(width)]
 
-    @cached_property
+    @functools.cached_property
     def _positions(self) -> dict[str | int, int]:
         distinct = len(set(self.names)) == len(self.names)
         return {name: position for position, name in enumerate(self.names)} if distinct else {}
@@ -34,7 +35,10 @@ class Table:
     def cells(self, position: int) -> Cells:
         if not isinstance(self._data, pd.DataFrame):
             return self._data[:, position]
-        return self._data.iloc[:, position].values
+        # By label where that is safe, which takes half the time, and time is all that one row costs.
+        return (
+            self._data[self._labels[position]] if self._positions and self.named else self._data.iloc[:, position]
+        ).values
 
     def all_cells(self) -> list[Cells]:
         if not isinstance(self._data, pd.DataFrame):
@@ -71,6 +75,20 @@ def find_name(names: Sequence[str], name: str | int) -> int:
     return matches[0]
 
 
+def by_partition(method: Method) -> Method:
+    """Lets a method that works row by row take a partitioned frame, such as Dask's, and give a lazy result."""
+
+    @functools.wraps(method)
+    def wrapper(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        if not hasattr(type(X), "map_partitions"):
+            return method(self, X, *arguments, **options)
+        return X.map_partitions(
+            lambda part: method(self, part, *arguments, **options), meta=method(self, X._meta, *arguments, **options)
+        )
+
+    return cast(Method, wrapper)
+
+
 def take_rows(X: Any, rows: Any) -> Any:
     """Some rows of any table, by position."""
     data = _pandas_or_array(X)
@@ -82,6 +100,8 @@ def _pandas_or_array(X: Any) -> pd.DataFrame | np.ndarray[Any, Any]:
         return X
     if hasattr(X, "tocsr"):
         raise DataError("A sparse matrix is not supported. Pass X.toarray().")
+    if hasattr(type(X), "map_partitions"):
+        raise DataError("This needs all the rows in one place. Pass a sample of the partitioned frame, computed.")
     if isinstance(X, dict):
         return pd.DataFrame([X] if all(map(pd.api.types.is_scalar, X.values())) else X)
     if not isinstance(X, np.ndarray | list | tuple):

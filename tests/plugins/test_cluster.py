@@ -1,0 +1,103 @@
+import os
+
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.tree import DecisionTreeClassifier
+
+from pslpipe import PslpipeError, PUClassifier, load, validate
+from pslpipe_plugins.cluster.backend import LOOPBACK
+from pslpipe_plugins.searches.greedy import Greedy
+from tables import clinic, fit, printed, risk, three_classes
+
+X, Y = clinic(40_000, gaps=0.1)
+X.loc[39_000, "ward"] = "rare"
+
+
+def parted(*parts):
+    return [dd.from_pandas(part, npartitions=10) for part in parts]
+
+
+@pytest.fixture
+def client():
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize(
+    "weights", [None, Y.index.to_series() % 3, X.age / 40], ids=["none", "frequencies", "fractions"]
+)
+def test_partitions_give_the_card_of_one_machine(weights):
+    here, there = fit(X, Y, weights, max_stages=4), fit(*parted(X, Y, *[weights] * (weights is not None)), max_stages=4)
+    assert printed(there) == printed(here)
+    assert there.card_.columns == here.card_.columns
+    assert there.predict_interval(X) == pytest.approx(here.predict_interval(X))
+
+
+def test_other_components_and_more_classes_run_unchanged():
+    table, y = three_classes(900)
+    settings = {"search": "refine", "calibrator": "beta", "stage_loss": "brier", "binarizer": "bisect", "max_stages": 2}
+    assert fit(*parted(table, y), **settings).card_ == fit(table, y, **settings).card_
+
+
+def test_prediction_goes_partition_by_partition():
+    psl, (table,) = fit(X, Y), parted(X)
+    lazy = psl.predict_proba(table, stage=2)
+    assert lazy.npartitions == 10
+    assert np.array_equal(lazy.compute(), psl.predict_proba(X, stage=2))
+    assert psl.decide(table).compute().equals(psl.decide(X))
+
+
+def test_what_needs_all_rows_is_refused():
+    for attempt in (
+        lambda: fit(*parted(X, Y), pu="spies"),
+        lambda: PUClassifier().fit(parted(X)[0], Y),
+        lambda: fit(*parted(X, Y), max_bins=None),
+    ):
+        with pytest.raises(PslpipeError, match="all the rows"):
+            attempt()
+
+
+def test_a_fit_survives_a_worker_that_is_killed(client):
+    def greedy_with_a_failure(problem):
+        problem.extend([], shortlist=6)
+        victim = next(address for address, keys in client.has_what().items() if keys)
+        os.kill(client.run(os.getpid, workers=[victim])[victim], 9)
+        return Greedy()(problem)
+
+    assert (
+        fit(*parted(X, Y), search=greedy_with_a_failure, max_stages=3).card_
+        == fit(X, Y, search="greedy", max_stages=3).card_
+    )
+
+
+def test_folds_resamples_and_bags_spread_over_the_cluster(client):
+    table, y = X[:600], Y[:600]
+    psl, bagged = (
+        fit(table, y, max_stages=2),
+        PUClassifier(DecisionTreeClassifier(), "bagging").set_params(sampler__bags=10),
+    )
+    expected = validate(psl, table, y, bootstrap=4)["bootstrap"], risk(bagged.fit(table, y), table)
+    with joblib.parallel_config(backend="dask"):
+        for work, wanted in zip(
+            (lambda: validate(psl, table, y, bootstrap=4)["bootstrap"], lambda: risk(bagged.fit(table, y), table)),
+            expected,
+            strict=True,
+        ):
+            before = sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+            assert np.array_equal(work(), wanted, equal_nan=True)
+            assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > before
+
+
+def test_the_command_line_fits_parquet_parts(program, tmp_path):
+    parted(X.assign(outcome=Y))[0].to_parquet(tmp_path / "parts", write_index=False)
+    done = program(
+        "run", "parts/*.parquet", "--target", "outcome", "--scheduler", "local", "--max-stages", 3, "--out", "card.json"
+    )
+    assert load(tmp_path / "card.json") == fit(X, Y, max_stages=3).card_
+    assert "not cross-validated" in done.stderr
