@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Iterable, Mapping
-from importlib.metadata import version
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state, column_or_1d
 
 from pslpipe import limits
 from pslpipe.card.model import Card, Prior
 from pslpipe.engine import objectives
 from pslpipe.engine.binning import Bins
-from pslpipe.engine.constraints import Constraints, Required, as_required
+from pslpipe.engine.constraints import Constraints, as_required
 from pslpipe.engine.costs import Costs
 from pslpipe.engine.counting import CodedRows, InMemory
 from pslpipe.engine.planning import Planner
 from pslpipe.engine.problem import Problem
 from pslpipe.engine.publishing import publish
 from pslpipe.engine.unlabelled import sample_labels, unlabelled_ranking
-from pslpipe.errors import DataError, PluginError, SettingError
+from pslpipe.errors import PluginError, SettingError
 from pslpipe.plugin.contracts import Backend, Counts
-from pslpipe.plugin.options import name_of, options_of, require_number
+from pslpipe.plugin.options import name_of, require_number
+from pslpipe.plugin.parameters import as_labels, as_list, as_mapping, as_seed
 from pslpipe.plugin.registry import registry
+from pslpipe.provenance import record_of
 
 if TYPE_CHECKING:
     from pslpipe.estimator import ProbabilisticScoringList
@@ -53,7 +52,7 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
     binarizer, calibrator, search = map(settings.component, ("binarizer", "calibrator", "search"))
     loss, cascade = objectives.stage_loss(settings.stage_loss), objectives.cascade_loss(settings.cascade_loss)
 
-    data, labelled, prior, unlabelled_proba = _prepare(settings, X, y, sample_weight, _planner(settings, prefix))
+    data, labelled, prior, unlabelled_proba = _prepare(settings, X, y, sample_weight, planner_of(settings))
     constraints = Constraints(
         data.bins,
         scores,
@@ -72,7 +71,7 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
         raise SettingError(f"No rule on the required column {name!r} fits the score set and the other settings.")
     if len(rules) > settings.max_stages:
         raise PluginError(f"{name_of(search)} returned {len(rules)} rules, but max_stages is {settings.max_stages}.")
-    return Fit(attrs.evolve(publish(problem, rules, prior), pipeline=_record(settings)), data.bins, unlabelled_proba)
+    return Fit(attrs.evolve(publish(problem, rules, prior), pipeline=record_of(settings)), data.bins, unlabelled_proba)
 
 
 def _prepare(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: Any, planner: Planner) -> Prepared:
@@ -97,37 +96,8 @@ def _prepare(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
     )
 
 
-def as_list(setting: Any) -> list[Any]:
-    """A setting that holds several items, where one alone needs no brackets."""
-    if setting is None:
-        return []
-    return list(setting) if isinstance(setting, Iterable) and not isinstance(setting, str | Mapping) else [setting]
-
-
-def as_mapping(name: str, setting: Any) -> dict[Any, Any]:
-    if setting is not None and not isinstance(setting, Mapping | pd.Series):
-        raise SettingError(f"{name} must be a mapping from column to value, not {setting!r}.")
-    return {} if setting is None else dict(setting)
-
-
-def as_labels(y: Any) -> Any:
-    """The outcome as a Series or a 1-D array."""
-    if y is None:
-        raise DataError("Fitting requires y to be passed, but the target y is None.")
-    if isinstance(y, pd.Series):
-        return y
-    # As objects, so that numpy does not turn a NaN among text labels into the label "nan".
-    array = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if array.ndim != 1:
-        array = column_or_1d(array, warn=True)
-    return pd.Series(array, name=name) if isinstance(name := getattr(y, "name", None), str) else array
-
-
-def as_seed(random_state: Any) -> int:
-    return int(random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31 - 1))
-
-
-def _planner(settings: ProbabilisticScoringList, prefix: list[Required]) -> Planner:
+def planner_of(settings: ProbabilisticScoringList) -> Planner:
+    prefix = [as_required(item) for item in as_list(settings.prefix)]
     markers = settings.missing_values
     for item in prefix:
         if item.cut is not None:
@@ -183,37 +153,3 @@ def _backend_for(X: Any) -> Backend:
         if not isinstance(backend, InMemory) and backend.accepts(X):
             return backend
     return InMemory()
-
-
-def _record(settings: ProbabilisticScoringList) -> dict[str, Any]:
-    """The settings and versions behind a card, as plain JSON."""
-    record = {
-        name: _plain(value) for name, value in vars(settings).items() if not name.endswith("_") and name != "n_jobs"
-    }
-    owners = ["pslpipe", "numpy", "numba", "scikit-learn"]
-    for parameter in settings._families:
-        if (choice := getattr(settings, parameter)) is not None:
-            component = settings.component(parameter)
-            name, owner = registry().origin(choice)
-            record[parameter] = {"name": name, **_plain(options_of(component))}
-            owners += [owner] if owner else []
-    return {"settings": record, "versions": {owner: _version(owner) for owner in owners}}
-
-
-_version = functools.cache(version)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, bool | int | str):
-        return value
-    if isinstance(value, float):
-        return value if np.isfinite(value) else str(value)
-    if isinstance(value, Mapping | pd.Series):
-        return {str(name): _plain(item) for name, item in value.items()}
-    if isinstance(value, Required):
-        return _plain(options_of(value))
-    if isinstance(value, set | frozenset):
-        return sorted(map(_plain, value), key=str)
-    return [_plain(item) for item in value] if isinstance(value, list | tuple | range | np.ndarray) else name_of(value)

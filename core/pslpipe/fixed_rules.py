@@ -7,14 +7,13 @@ from typing import Any
 
 from pslpipe import limits
 from pslpipe.card.model import Card
-from pslpipe.card.rules import Rule
+from pslpipe.card.rules import Rule, points_array
 from pslpipe.engine import objectives
 from pslpipe.engine.judging import Judge
 from pslpipe.engine.ordering import best_order
 from pslpipe.engine.patterns import Grouping
 from pslpipe.engine.planning import Cohort
 from pslpipe.engine.publishing import risk_tables
-from pslpipe.engine.rules import points_array
 from pslpipe.plugin.registry import registry
 
 # As many orders as there are sets of 6 among 12 rules, so that the order of up to 12 is exact.

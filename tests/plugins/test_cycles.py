@@ -105,12 +105,10 @@ def test_any_table_of_candidates_can_be_tuned():
 
 
 def test_a_third_partys_metric_gets_a_weight_and_a_useless_one_does_no_harm(monkeypatch):
-    def cases(seed):  # what these users want is the shorter routine with "save" in it
+    def cases(seed):  # of two routines, these users want the one with "save" in it, which nothing else tells apart
         rng = np.random.default_rng(seed)
-        return [
-            {"actions": [f"x{i}" for i in range(rng.integers(7, 12))] * 6 + ROUTINE * 4, "targets": [ROUTINE]}
-            for _ in range(8)
-        ]
+        pairs = [[[f"x{i}" for i in range(rng.integers(4, 9))] * rng.integers(4, 8), ROUTINE * rng.integers(4, 8)] for _ in range(16)]
+        return [{"actions": pair[i % 2] + pair[1 - i % 2], "targets": [ROUTINE]} for i, pair in enumerate(pairs)]
 
     def install(name, metric):
         monkeypatch.setitem(

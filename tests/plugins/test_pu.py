@@ -13,8 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from pslpipe import DataError, PUClassifier, SettingError, load, registry
-from pslpipe.resampling import Sample, predictions_by_stage
+from pslpipe import DataError, PUClassifier, Sample, SettingError, load, predictions_by_stage, registry
 from tables import clinic, fit, risk, true_risk
 
 every_sampler = pytest.mark.parametrize("sampler", registry().family("pu_samplers").usable())

@@ -134,3 +134,31 @@ def test_the_command_line(cli, tmp_path):
     assert load("new.json") == recalibrate(PSL, NEW, TRUTH)
     assert "Population stability" in cli("evaluate", "card.json", "new.csv", "--no-outcome").stdout
     assert "reason_2" in cli("predict", "card.json", "new.csv", "--reasons", 2).stdout
+
+
+def test_frequency_weights_are_resampled_as_cases():
+    counted = X.assign(age=X.age > 60, y=Y).value_counts(["age", "smoker", "y"]).reset_index()
+    rows = counted.loc[counted.index.repeat(counted["count"])]
+    short, long = (
+        validate(fit(own[["age", "smoker"]], own.y, weights), own[["age", "smoker"]], own.y, weights, bootstrap=3)
+        for own, weights in ((counted, counted["count"]), (rows, None))
+    )
+    assert short["bootstrap"]["auc"].tolist() == pytest.approx(long["bootstrap"]["auc"].tolist())
+
+
+def test_survey_weights_stay_so_on_new_data():
+    psl, heavy = fit(X, Y, survey_weights=True), np.full(len(NEW), 1000)
+    assert recalibrate(psl, NEW, TRUTH, heavy).predict_interval(X) == pytest.approx(
+        recalibrate(psl, NEW, TRUTH).predict_interval(X)
+    )
+
+
+def test_a_column_of_codes_stays_one_as_a_subgroup(cli, tmp_path):
+    table = pd.DataFrame({"site": np.where(X.age > 60, "01", "02"), "outcome": Y})
+    table.to_csv(tmp_path / "data.csv", index=False)
+    fit(table[["site"]], Y).save("card.json")
+    plain, split = (
+        json.loads(cli("evaluate", "card.json", "data.csv", "--json", *by).stdout) for by in ([], ["--by", "site"])
+    )
+    assert plain["stages"] == split["stages"]
+    assert [row["site"] for row in split["subgroups"]] == ["01", "02"]

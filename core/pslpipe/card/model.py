@@ -15,7 +15,7 @@ from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card import storage
 from pslpipe.card.reasons import reasons
 from pslpipe.card.risks import RiskTable
-from pslpipe.card.rules import UNKNOWN, Rule
+from pslpipe.card.rules import UNKNOWN, Rule, points_array
 from pslpipe.card.stopping import Stopping, threshold_of
 from pslpipe.errors import CardError, SettingError
 from pslpipe.plugin.options import with_options
@@ -68,6 +68,10 @@ class Card:
     def column_named(self) -> Mapping[str, Column]:
         return {column.name: column for column in self.columns}
 
+    @cached_property
+    def _points(self) -> IntArray:
+        return points_array(self.rules, len(self.stages[0]))
+
     @property
     def multiclass(self) -> bool:
         return self.outcome.event is None
@@ -116,6 +120,10 @@ class Card:
 
     def totals_of(self, answers: IntArray) -> IntArray:
         """The totals at `[column of points, row]`."""
+        if answers.shape[1] == 1:  # where the loop's own overhead is all that counts
+            return np.asarray(
+                self._points[:, np.arange(len(answers)), answers[:, 0]].sum(axis=1, keepdims=True, dtype=np.int32)
+            )
         totals = np.zeros((len(self.stages[0]), answers.shape[1]), np.int32)
         for rule, given in zip(self.rules, answers, strict=False):
             totals += rule.by_answer.take(given, axis=1)

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import attrs
@@ -53,9 +53,7 @@ class Condition:
         if self.operator == "missing":
             return unknown.view(np.uint8)
         if self.operator == "in":
-            members = set(self.categories)
-            by_position = np.array([*(category in members for category in column.categories), UNKNOWN], np.uint8)
-            return by_position[np.where(unknown, -1, values).astype(np.intp)]
+            return _by_position(self.categories, column.categories)[np.fmax(values, -1).astype(np.intp)]
         met = COMPARISONS[self.operator](values, self.cut)
         if self.float32_twin is not None:
             met ^= values == self.float32_twin
@@ -80,6 +78,12 @@ class Condition:
 
     def __str__(self) -> str:
         return self.text()
+
+
+@lru_cache(maxsize=256)
+def _by_position(members: tuple[str, ...], categories: tuple[str, ...]) -> IntArray:
+    """The answer for each category, and last for a gap."""
+    return np.array([*map(set(members).__contains__, categories), UNKNOWN], np.uint8)
 
 
 @attrs.frozen
@@ -110,6 +114,11 @@ class Rule:
 
     def __str__(self) -> str:
         return str(self.condition)
+
+
+def points_array(rules: Sequence[Any], width: int) -> IntArray:
+    """The points at `[column of points, rule, answer]`, of a card's rules or a search's."""
+    return np.array([rule.by_answer for rule in rules], np.int64).reshape(len(rules), width, 3).transpose(1, 0, 2)
 
 
 def telling_values(column: Column, rules: Sequence[Rule]) -> FloatArray:

@@ -1,5 +1,7 @@
 """The `pslpipe` program: its subcommands come from the registry, and bad input ends as one message."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -53,4 +55,7 @@ def pslpipe() -> None:
 def main() -> None:
     # Results are files as often as not, and must not depend on the system's code page.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # Collections during the imports, and the one at exit, would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     pslpipe()

@@ -40,21 +40,22 @@ def predict(
     With --threshold, --miss-cost or --stop-at-interval, each row stops at the stage that settles its decision.
     """
     check_outputs([out], [card_file, data])
+    if reasons and (threshold is not None or stop_at_interval):
+        raise click.UsageError("--reasons explains a whole stage, so it does not go with stopping early.")
     import attrs
 
-    from pslpipe.card.model import load
-    from pslpipe.card.stopping import Stopping
+    from pslpipe.card.stopping import Stopping, threshold_of
     from pslpipe.cli import scoring
     from pslpipe.table.reading import read_chunks
 
-    card = load(card_file)
+    card = scoring.card_for(card_file, reading)
     options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
     with output_to(out) as stream:
         for number, frame in enumerate(read_chunks(data, options)):
             if threshold is None and not stop_at_interval:
                 scored = scoring.scored_rows(card, frame, stage, level)
             else:
-                stopping = Stopping(card, 0.5 if threshold is None else threshold, stage)
+                stopping = Stopping(card, threshold_of(threshold), stage)
                 scored = scoring.decided_rows(stopping, frame, level, stop_at_interval)
             if reasons:
                 scored |= {str(name): own.values for name, own in card.reasons(frame, reasons, stage).items()}

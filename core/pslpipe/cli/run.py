@@ -99,7 +99,7 @@ def run(
             training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, threshold)
             return
     sample = training.training_sample(estimator, data, target, reading, weight=weight, group=group)
-    result = training.fit(estimator, sample, folds, 0.5 if threshold is None else threshold)
+    result = training.fit(estimator, sample, folds, threshold)
     if out:
         estimator.save(out)
     if ranked:

@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from pslpipe.assessment.sample import Sample
 from pslpipe.errors import DataError, SettingError, listed
-from pslpipe.resampling import Sample
 from pslpipe.table.columns import Column, to_number
 from pslpipe.table.frames import Table
 from pslpipe.table.inference import infer_column

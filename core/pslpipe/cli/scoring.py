@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pslpipe.arrays import BoolArray
-from pslpipe.card.model import Card
+from pslpipe.card.model import Card, load
 from pslpipe.card.stopping import Stopping
 from pslpipe.errors import SettingError
 from pslpipe.table.columns import distinct
@@ -22,11 +22,17 @@ NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 Columns = dict[str, Any]
 
 
+def card_for(path: str, reading: ReadOptions) -> Card:
+    """A saved card that also takes this file's own markers for gaps."""
+    card = load(path)
+    return attrs.evolve(card, columns=tuple(column.with_markers(reading.missing) for column in card.columns))
+
+
 def reading_for(card: Card, reading: ReadOptions, stage: int | None = -1) -> ReadOptions:
     """The card's own column types decide how a cell is read."""
     needed = {rule.column for rule in card.rules[: card.stage_number(stage)]}
     numbers = [name for name in needed if card.column_named[name].kind == "number"]
-    return attrs.evolve(reading, expected=card.inputs, numbers=numbers)
+    return attrs.evolve(reading, expected=card.inputs, numbers=numbers, text=needed - set(numbers))
 
 
 def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float) -> Columns:

@@ -10,5 +10,6 @@ from pslpipe.cli.shared import CARD, takes_threshold
 def show(card: str, max_stage: int | None, threshold: float | None) -> None:
     """Print a saved card."""
     from pslpipe.card.model import load
+    from pslpipe.card.stopping import threshold_of
 
-    click.echo(load(card).describe(max_stage, threshold=0.5 if threshold is None else threshold))
+    click.echo(load(card).describe(max_stage, threshold=threshold_of(threshold)))

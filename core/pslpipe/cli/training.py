@@ -9,8 +9,12 @@ import click
 import numpy as np
 import pandas as pd
 
+from pslpipe.assessment.predictions import HEADLINE_SCORERS, predictions_by_stage
+from pslpipe.assessment.resampling import folds_of, refits, stage_index, stage_rows
+from pslpipe.assessment.sample import Sample
 from pslpipe.card import storage
 from pslpipe.card.model import Card
+from pslpipe.card.stopping import threshold_of
 from pslpipe.card_text import aligned, printable, stage_label
 from pslpipe.cli import settings
 from pslpipe.cli.main import notice
@@ -20,8 +24,7 @@ from pslpipe.cli.shared import print_json, progress
 from pslpipe.errors import DataError, SettingError, listed
 from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.files import atomic_write
-from pslpipe.fitting import as_list, as_seed
-from pslpipe.resampling import HEADLINE_SCORERS, Sample, folds_of, predictions_by_stage, refits, stage_index, stage_rows
+from pslpipe.plugin.parameters import as_list, as_seed
 from pslpipe.table.frames import find_name
 from pslpipe.table.reading import ReadOptions
 
@@ -36,6 +39,7 @@ class Run:
     sample: Sample
     n_folds: int
     threshold: float
+    validated: bool = False  # set by a step that has given the figures itself
     text: list[str] = attrs.field(factory=list)
     content: dict[str, Any] = attrs.field(factory=dict)
 
@@ -55,8 +59,8 @@ class Run:
         self.content["early_stopping"] = {"threshold": self.threshold, "mean_questions": questions, "mean_cost": cost}
 
     def cross_validate(self) -> None:
-        card, sample = self.estimator.card_, self.sample.counted()
-        if self.n_folds < 2:
+        card, sample = self.estimator.card_, self.sample.counted().unfolded()
+        if self.validated or self.n_folds < 2:
             return
         try:
             folds = folds_of(sample, card.outcome.encode(sample.y), self.n_folds, as_seed(self.estimator.random_state))
@@ -65,7 +69,7 @@ class Run:
                 for scores in refits(self.estimator, sample, folds, measure):
                     by_fold.append(scores)
                     advance()
-        except DataError as error:
+        except (DataError, SettingError) as error:
             notice(f"The card is not cross-validated. {error}")
             return
         mean = pd.DataFrame(
@@ -150,14 +154,16 @@ def fit_partitioned(
     names = list(frame.columns)
     special = [names[find_name(names, name)] for name in filter(None, (target, weight))]
     if estimator.positive is None:
-        estimator.positive = evident_event(frame[special[0]].map_partitions(pd.Series.drop_duplicates).compute(), estimator.pu is not None)
+        estimator.positive = evident_event(
+            frame[special[0]].map_partitions(pd.Series.drop_duplicates).compute(), estimator.pu is not None
+        )
     _add_markers(estimator, reading, [name for name in names if name not in special])
     with progress("Fitting"):
         estimator.fit(frame.drop(columns=special), *(frame[name] for name in special))
     if out:
         estimator.save(out)
     notice("A partitioned table is not cross-validated. Judge the card on other rows with `pslpipe evaluate`.")
-    Run(estimator, Sample(None, []), 0, 0.5 if threshold is None else threshold).print(as_json)
+    Run(estimator, Sample(None, []), 0, threshold_of(threshold)).print(as_json)
 
 
 def _add_markers(estimator: ProbabilisticScoringList, reading: ReadOptions, names: Iterable[str]) -> None:
@@ -170,12 +176,12 @@ def _add_markers(estimator: ProbabilisticScoringList, reading: ReadOptions, name
         estimator.missing_values = [*as_list(markers), *reading.missing]
 
 
-def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, threshold: float) -> Run:
+def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, threshold: float | None) -> Run:
     with progress("Fitting"):
         estimator.fit(sample.X, sample.y, sample.weights)
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
         notice(printable(f"Read as categories: {listed(categories)}."))
-    return Run(estimator, sample, n_folds, threshold)
+    return Run(estimator, sample, n_folds, threshold_of(threshold))
 
 
 def _held_out_scores(card: Card, train: Sample, test: Sample, n_rules: int) -> Any:

@@ -38,7 +38,7 @@ class Candidates:
     def __init__(
         self, span: Span, counts: list[FloatArray], totals: list[IntArray], members: IntArray | None = None
     ) -> None:
-        self.span, self.counts = span, counts
+        self.span, self.counts, self._columns = span, counts, span.columns.tolist()
         first_column = [own[: span.starts[1]].sum(axis=0).T.copy() for own in counts]
         self.stage = [CountTables(own, table[1:], table[:1]) for own, table in zip(totals, first_column, strict=True)]
         self.screen = screen(span, counts, self.stage, members)
@@ -69,13 +69,15 @@ class Candidates:
 
     def position_of(self, rule: CodedRule) -> int | None:
         """Where a rule's condition, or its mirror, stands among these."""
-        c = self.span.columns.searchsorted(rule.column)
-        if c == len(self.span.columns) or self.span.columns[c] != rule.column:
+        if rule.column not in self._columns:
             return None
+        c = self._columns.index(rule.column)
         first, gap = self.span.starts[c : c + 2].tolist()
         if rule.tests_for_gap:
             return int(gap - 1)
-        ranked = np.frombuffer(rule.answers, np.uint8)[self.screen.order[first : gap - 1] - first].tobytes()
+        ranked = rule.answers[:-1]
+        if len(self.span.unordered):
+            ranked = np.frombuffer(ranked, np.uint8)[self.screen.order[first : gap - 1] - first].tobytes()
         below = ranked.count(ranked[0])
         return int(first + below - 1) if ranked[0] not in ranked[below:] else None
 

@@ -35,9 +35,9 @@ class Costs:
         if not isinstance(costs, Mapping | pd.Series):
             if np.shape(costs) != (len(bins.inputs),):
                 raise SettingError(f"costs must be a mapping by column, or a list of {len(bins.inputs)}.")
-            costs = dict(enumerate(costs))
+            costs = dict(zip(bins.inputs, costs, strict=True))
         given = {
-            cell_key(dict(enumerate(bins.inputs)).get(name, name) if isinstance(name, int) else name): cost
+            cell_key(name if bins.named_inputs or not isinstance(name, int) else f"x{name}"): cost
             for name, cost in costs.items()
         }
         if unlisted := [column.name for column in bins.columns if cell_key(column.name) not in given]:

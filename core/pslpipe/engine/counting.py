@@ -131,14 +131,19 @@ def _count(
     columns: IntArray,
     offsets: IntArray,
 ) -> None:
-    """O(rows × columns). Two columns at a time, so that an addition need not wait for the last one to the same cell."""
-    for j in range(0, len(columns), 2):
-        paired = j + 1 < len(columns)
-        first, second = codes[columns[j]], codes[columns[j + paired]]
-        first_offset, second_offset = offsets[j], offsets[j + paired]
+    """O(rows × columns). Four columns at a time, so that an addition need not wait for the last one to the same cell."""
+    in_fours = len(columns) - len(columns) % 4
+    for j in range(0, in_fours, 4):
+        a, b, c, d = codes[columns[j]], codes[columns[j + 1]], codes[columns[j + 2]], codes[columns[j + 3]]
+        at_a, at_b, at_c, at_d = offsets[j], offsets[j + 1], offsets[j + 2], offsets[j + 3]
         for i in range(len(cells)):
-            weight = weights[i] if len(weights) else 1.0
+            weight, cell = weights[i] if len(weights) else 1.0, cells[i]
             # Unsigned indices spare numba its check for negative ones.
-            counts[np.uint64(first_offset + first[i] * stride + cells[i])] += weight
-            if paired:
-                counts[np.uint64(second_offset + second[i] * stride + cells[i])] += weight
+            counts[np.uint64(at_a + a[i] * stride + cell)] += weight
+            counts[np.uint64(at_b + b[i] * stride + cell)] += weight
+            counts[np.uint64(at_c + c[i] * stride + cell)] += weight
+            counts[np.uint64(at_d + d[i] * stride + cell)] += weight
+    for j in range(in_fours, len(columns)):
+        a, at_a = codes[columns[j]], offsets[j]
+        for i in range(len(cells)):
+            counts[np.uint64(at_a + a[i] * stride + cells[i])] += weights[i] if len(weights) else 1.0

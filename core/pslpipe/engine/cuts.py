@@ -31,6 +31,8 @@ class CutFinder:
 
     def __call__(self, values: FloatArray) -> tuple[FloatArray, BoolArray]:
         """The rising cuts, and which of them are on the grid."""
+        if values.dtype.kind != "f" and int(values.max()) - int(low := values.min()) == 1:  # a flag needs no sorting
+            return np.array([low], dtype=float), np.ones(1, bool)
         ordered = np.sort(values).astype(float, copy=False)
         by_class = np.concatenate([ordered[:0], *(np.sort(values[rows]) for rows in self._class_rows)])
         return _cuts(ordered, self._grid, self._fine, by_class, self._class_ends, self._n_log_n)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.card.rules import points_array
 from pslpipe.engine.candidates import Candidates
 from pslpipe.engine.chance import default_stage, stage_charges
 from pslpipe.engine.choosing import EACH_COLUMN, Choice, Chooser, varied
@@ -13,7 +14,7 @@ from pslpipe.engine.constraints import Constraints, Slot
 from pslpipe.engine.judging import TIE, Judge
 from pslpipe.engine.ordering import best_order
 from pslpipe.engine.patterns import Patterns
-from pslpipe.engine.rules import CodedRule, points_array, total_range
+from pslpipe.engine.rules import CodedRule, total_range
 from pslpipe.engine.tables import CountTables
 from pslpipe.plugin.contracts import Binarizer, Calibrator, Counts, StageLoss
 

@@ -67,8 +67,3 @@ def total_range(rules: Sequence[CodedRule], k: int) -> IntArray:
     """All whole numbers between the lowest and the highest total that the rules could give in column `k`."""
     low = sum(min(0, rule.points[k], rule.missing[k]) for rule in rules)
     return np.arange(low, sum(max(0, rule.points[k], rule.missing[k]) for rule in rules) + 1)
-
-
-def points_array(rules: Sequence[CodedRule] | Sequence[Rule], width: int) -> IntArray:
-    """The points at `[column of points, rule, answer]`."""
-    return np.array([rule.by_answer for rule in rules], np.int64).reshape(len(rules), width, 3).transpose(1, 0, 2)

@@ -1,5 +1,6 @@
 """What a plugin declares."""
 
+import functools
 from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -11,6 +12,12 @@ from pslpipe.errors import PluginError
 
 hookspec = pluggy.HookspecMarker("pslpipe")
 hookimpl = pluggy.HookimplMarker("pslpipe")
+_resolve = functools.cache(resolve_name)
+
+
+@functools.cache
+def _is_installed(module: str) -> bool:
+    return find_spec(module) is not None
 
 
 @attrs.frozen
@@ -27,7 +34,7 @@ class Extra:
 
     @property
     def installed(self) -> bool:
-        return all(find_spec(module) for module in self.modules)
+        return all(map(_is_installed, self.modules))
 
     def require(self, feature: str) -> None:
         if not self.installed:
@@ -56,6 +63,6 @@ class Component:
         if not isinstance(self.target, str):
             return self.target
         try:
-            return resolve_name(self.target)
+            return _resolve(self.target)
         except Exception as error:
             raise PluginError(f"The component {self.name!r} cannot be imported from {self.target}: {error}") from error

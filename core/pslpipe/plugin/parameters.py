@@ -1,14 +1,46 @@
-"""What our scikit-learn estimators share: components' options as nested parameters, and their inputs."""
+"""What our scikit-learn estimators share: reading their arguments, and components' options as nested parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state, column_or_1d
 
 from pslpipe.engine.objectives import loss_component
-from pslpipe.errors import SettingError, no_such
+from pslpipe.errors import DataError, SettingError, no_such
 from pslpipe.plugin.options import options_of, with_options
 from pslpipe.plugin.registry import registry
+
+
+def as_list(setting: Any) -> list[Any]:
+    """A setting that holds several items, where one alone needs no brackets."""
+    if setting is None:
+        return []
+    return list(setting) if isinstance(setting, Iterable) and not isinstance(setting, str | Mapping) else [setting]
+
+
+def as_mapping(name: str, setting: Any) -> dict[Any, Any]:
+    if setting is not None and not isinstance(setting, Mapping | pd.Series):
+        raise SettingError(f"{name} must be a mapping from column to value, not {setting!r}.")
+    return {} if setting is None else dict(setting)
+
+
+def as_labels(y: Any) -> Any:
+    """The outcome as a Series or a 1-D array."""
+    if y is None:
+        raise DataError("Fitting requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series):
+        return y
+    # As objects, so that numpy does not turn a NaN among text labels into the label "nan".
+    array = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if array.ndim != 1:
+        array = column_or_1d(array, warn=True)
+    return pd.Series(array, name=name) if isinstance(name := getattr(y, "name", None), str) else array
+
+
+def as_seed(random_state: Any) -> int:
+    return int(random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31 - 1))
 
 
 def remember_inputs(estimator: Any, names: Sequence[str], named: bool) -> None:

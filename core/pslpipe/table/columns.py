@@ -1,8 +1,8 @@
 """A column's type, which decides how its cells are read at fitting and ever after."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import attrs
 import numpy as np
@@ -42,6 +42,19 @@ class Column:
         """`missing_values`, also as a float32 holds them."""
         narrow = {float(np.float32(value)) for value in self.missing_values if value % 1}
         return sorted({*self.missing_values, *narrow})
+
+    def with_markers(self, markers: Iterable[Any]) -> Self:
+        """A numeric column with more values that stand for "not known"."""
+        read = {cell_key(marker): to_number(marker) for marker in markers}
+        numbers = {value for value in read.values() if value is not None and np.isfinite(value)}
+        texts = {text for text, value in read.items() if value is None}
+        if self.kind != "number" or not read:
+            return self
+        return attrs.evolve(
+            self,
+            missing_values=tuple(sorted({*self.missing_values, *numbers})),
+            missing_text=tuple(sorted({*self.missing_text, *texts})),
+        )
 
     def read(self, cells: Cells, row_name: RowName = "row {}".format) -> FloatArray:
         """Numbers as they are, categories as their positions, and NaN where the value is not known."""
@@ -95,6 +108,8 @@ def numeric(cells: Cells) -> FloatArray | None:
 
 def distinct(cells: Cells) -> tuple[IntArray, list[Any]]:
     """Each cell's position among the distinct values (-1 for a gap), and those values."""
+    if len(cells) == 1 and isinstance(cells[0], str):
+        return np.zeros(1, np.intp), [cells[0]]
     try:
         codes, values = pd.factorize(cells) if isinstance(cells, np.ndarray) else cells.factorize()
     except TypeError as error:
@@ -114,7 +129,7 @@ def to_number(cell: object) -> float | None:
     try:
         return float(text) if "_" not in text else None
     except ValueError:
-        return YES_NO_SPELLINGS.get(text)
+        return YES_NO_SPELLINGS.get(text) if len(text) > 1 else None  # a lone letter is more likely a slip
 
 
 def not_a_number(

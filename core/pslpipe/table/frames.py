@@ -23,8 +23,9 @@ class Table:
         self._data = _pandas_or_array(X)
         self.n_rows, width = len(self._data), self._data.shape[1]
         limits.require_within(width, limits.COLUMNS, "Columns", "Select the plausible ones first.")
-        self._labels = labels = self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else []
-        self.named = any(isinstance(label, str) for label in labels)
+        labels: list[Any] = self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else []
+        # Labels other than 0, 1, 2 and so on are names, so that column 1 is never taken for the second.
+        self.named = bool(labels) and labels != list(range(width))
         self.names: list[str] = [str(label) for label in labels] if self.named else [f"x{i}" for i in range(width)]
 
     @functools.cached_property
@@ -35,10 +36,16 @@ class Table:
     def cells(self, position: int) -> Cells:
         if not isinstance(self._data, pd.DataFrame):
             return self._data[:, position]
-        # By label where that is safe, which takes half the time, and time is all that one row costs.
-        return (
-            self._data[self._labels[position]] if self._positions and self.named else self._data.iloc[:, position]
-        ).values
+        if self.n_rows == 1:  # pandas takes as long to hand over one column as a whole short row
+            cell = self._only_row[position]
+            return np.array(
+                [cell], dtype=float if isinstance(cell, float) else object if type(cell) is not int else None
+            )
+        return self._data.iloc[:, position].values
+
+    @functools.cached_property
+    def _only_row(self) -> list[Any]:
+        return list(self._data.to_numpy(object)[0] if isinstance(self._data, pd.DataFrame) else ())
 
     def all_cells(self) -> list[Cells]:
         if not isinstance(self._data, pd.DataFrame):
@@ -63,7 +70,7 @@ class Table:
 
 def find_name(names: Sequence[str], name: str | int) -> int:
     """The position of a column. Case and padding count only where they tell two columns apart."""
-    if isinstance(name, int | np.integer) and 0 <= name < len(names):
+    if isinstance(name, int | np.integer) and 0 <= name < len(names) and not names[0].isdigit():
         return int(name)
     if names.count(name) == 1:
         return names.index(name)

@@ -35,15 +35,12 @@ def infer_column(
     `kind` is the user's word on its type, and `missing` holds their own markers for a gap. If `triaged`, a column
     that is no predictor raises `Unfit`. What the user should hear is added to `remarks`.
     """
-    markers = {cell_key(marker): to_number(marker) for marker in missing}
-    number = Column(
-        name,
-        missing_values=tuple(sorted({value for value in markers.values() if value is not None and np.isfinite(value)})),
-        missing_text=tuple(sorted(text for text, value in markers.items() if value is None)),
-    )
+    markers, number = set(map(cell_key, missing)), Column(name).with_markers(missing) if missing else Column(name)
     if kind == "number" or (kind is None and cells.dtype.kind != "b" and numeric(cells) is not None):
         return _checked(number, number.read(cells, row_name), triaged)
 
+    if cells.dtype.kind in "mM" and triaged:
+        raise triage.Unfit(triage.DATES)
     codes, values = distinct(cells)
     if triaged:
         triage.check_text(name, codes, values)
@@ -55,10 +52,9 @@ def infer_column(
         return Column(name, "yes/no", ("no", "yes")), spread(
             [YES_NO_SPELLINGS.get(text or "", np.nan) for text in keys], codes
         )
-    if kind is None and _is_measurement(keys, codes):
-        parsed = [
-            np.nan if text is None else None if text in ("y", "n", "t", "f") else to_number(text) for text in keys
-        ]
+    # An unordered pandas category holds codes, whatever they look like.
+    if kind is None and getattr(cells, "ordered", True) and _is_measurement(keys, codes):
+        parsed = [np.nan if text is None else to_number(text) for text in keys]
         if None in parsed:
             raise not_a_number(name, row_name, codes, values, parsed)
         return _checked(number, number.read(spread(parsed, codes)), triaged)

@@ -1,6 +1,7 @@
 """Columns that are no predictors, whatever they seem to say about the outcome: identifiers, free text and dates."""
 
 import datetime
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -42,10 +43,10 @@ class Unfit(Exception):
 
 def check_numbers(name: str, values: FloatArray) -> None:
     """Being unique or sorted is not enough: it takes whole numbers, and a telling name or an unbroken run."""
-    words, head = _words(name), values[:LEAST_ROWS].tolist()
-    named = ID_NAME.fullmatch(words) or ENTITY_NAME.fullmatch(words)
-    is_date = DATE_NAME.fullmatch(words)
+    (words, named, is_date), head = _hints(name), values[:LEAST_ROWS].tolist()
     if not (named or is_date or (len(set(head)) == len(head) and not any(value % 1 for value in head))):
+        return
+    if not (named or is_date) and float(values.max()) - float(values.min()) != len(values) - 1:
         return
     known = np.unique(values[np.isfinite(values)])
     if is_date and len(known) and known[0] > 10_000:  # a day as a spreadsheet counts it, 20240131, or seconds
@@ -113,6 +114,13 @@ def no_usable_column(left_out: Mapping[str, str]) -> DataError:
 
 def _bytes(values: FloatArray) -> bytes:
     return values.astype(float, copy=False).tobytes()
+
+
+@functools.lru_cache(maxsize=4096)
+def _hints(name: str) -> tuple[str, bool, bool]:
+    """A name's words, and whether they suggest an identifier, or a date."""
+    words = _words(name)
+    return words, bool(ID_NAME.fullmatch(words) or ENTITY_NAME.fullmatch(words)), bool(DATE_NAME.fullmatch(words))
 
 
 def _words(name: str) -> str:

@@ -13,4 +13,4 @@ def command(card: str, threshold: float | None, stop_at_interval: bool, level: f
     """
     from pslpipe_plugins.ask.interview import interview
 
-    interview(pslpipe.Stopping(pslpipe.load(card), 0.5 if threshold is None else threshold), level, stop_at_interval)
+    interview(pslpipe.Stopping(pslpipe.load(card), pslpipe.threshold_of(threshold)), level, stop_at_interval)

@@ -30,9 +30,7 @@ class Dask:
         from distributed import Client
 
         try:
-            client = (
-                Client(**LOOPBACK) if address == "local" else Client(address, timeout=15)
-            )
+            client = Client(**LOOPBACK) if address == "local" else Client(address, timeout=15)
         except (OSError, ValueError) as error:
             raise SettingError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
         with client, joblib.parallel_config(backend="dask"):

@@ -74,7 +74,7 @@ class Log:
             if (
                 len(seeds) < SEEDS
                 and support[seed] > WEAKEST_SEED * strongest
-                and not any(are_near(seed, kept, SAME_SEED) for kept in seeds)
+                and not any(_is_covered(seed, kept) for kept in seeds)
             ):
                 seeds.append(seed)
         return seeds
@@ -124,6 +124,12 @@ class Log:
         for (j, run), count in Counter((j, run) for (j, _), run in runs.items()).items():
             letters[j] += run * int(2 * count >= passes[j])
         return "".join(letters)
+
+
+def _is_covered(seed: str, stronger: str) -> bool:
+    """Much the same as a stronger seed; or as several rounds of it, with no action of its own."""
+    rounds = max(1, round(len(seed) / len(stronger))) if set(seed) <= set(stronger) else 1
+    return are_near(seed, stronger * rounds, SAME_SEED if rounds == 1 else 2 * SAME_SEED)
 
 
 def _codes(text: str) -> IntArray:

@@ -49,7 +49,12 @@ class Python:
     def __call__(self, card: Card, stage: int) -> str:
         card.require_two_classes("Python export")
         (table,) = card.stages[stage]
-        head = HEAD.format(name=self.name, padding=PADDING, missing=sorted(MISSING_SPELLINGS), yes_no=YES_NO_SPELLINGS)
+        head = HEAD.format(
+            name=self.name,
+            padding=PADDING,
+            missing=sorted(MISSING_SPELLINGS),
+            yes_no={word: value for word, value in YES_NO_SPELLINGS.items() if len(word) > 1},
+        )
         lines = [line for rule in card.rules[:stage] for line in _lines(rule, card.column_named[rule.column])]
         lines += [
             "risks = {",

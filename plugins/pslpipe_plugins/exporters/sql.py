@@ -52,7 +52,11 @@ def _value(column: Column) -> str:
     special = f" WHEN {number} IN ({', '.join(map(_number, column.missing_numbers))}) THEN NULL" * bool(
         column.missing_values
     )
-    words = "".join(f" WHEN {_text(word)} THEN {value:g}" for word, value in YES_NO_SPELLINGS.items() if word.isalpha())
+    words = "".join(
+        f" WHEN {_text(word)} THEN {value:g}"
+        for word, value in YES_NO_SPELLINGS.items()
+        if word.isalpha() and len(word) > 1
+    )
     # SQLite casts any text to a number, and reads "<5" or "n/a" as 0.
     is_text = f"TRIM({key}, '0123456789.+-e') NOT IN ('', 'inf') OR TRIM({key}, '.+-e') = ''"
     return f"CASE WHEN {is_text}{INDENT}    THEN CASE {key}{words} END{INDENT}   {special} ELSE {number} END"

@@ -11,18 +11,17 @@ from typing import Any
 
 import attrs
 import charset_normalizer
-import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from pslpipe import DataError, ReadOptions
+from pslpipe import DataError, ReadOptions, cell_key
 from pslpipe_plugins.readers.grid import SAMPLE_ROWS, Block, find_header, frames
 
 SEPARATORS = ",;\t|"
 BLOCK_BYTES = 2**22
-SEPARATOR_SAMPLE = 4000
+SEPARATOR_SAMPLE, HEADER_LINES = 4000, 20
 
 
 @attrs.frozen
@@ -34,7 +33,7 @@ class Delimited:
         try:
             with io.TextIOWrapper(pa.input_stream(str(path)), codecs.lookup(encoding).name, newline="") as text:
                 lines = [line.lstrip("\ufeff") for line in islice(text, (options.header_row or 0) + SAMPLE_ROWS)]
-            separator = options.separator or _separator(lines)
+            separator = options.separator or _separator(lines, options)
             parser = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
             rows = [(row, parser.line_num) for row in parser]
             header = find_header([row for row, _ in rows], options)
@@ -50,7 +49,7 @@ class Delimited:
             raise DataError(
                 f"{path.name} cannot be read as {encoding} ({error}). Name its encoding with --encoding."
             ) from error
-        except (csv.Error, clevercsv.Error, pa.ArrowInvalid) as error:
+        except (csv.Error, pa.ArrowInvalid) as error:
             raise DataError(f"{path.name} cannot be read as delimited text: {error}") from error
 
 
@@ -69,7 +68,16 @@ def _encoding(path: Path) -> str:
     return match.encoding
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], options: ReadOptions) -> str:
+    """The one under which a line names the expected columns, and otherwise the one that makes the rows most alike."""
+    expected = set(map(cell_key, options.expected))
+    for line in lines[:HEADER_LINES]:
+        for separator in SEPARATORS:
+            cells = [cell_key(cell).strip('"') for cell in line.split(separator)]
+            if len(cells) > max(map(line.count, SEPARATORS)) > 0 and expected.intersection(cells):
+                return separator
+    import clevercsv  # only here: importing it takes longer than scoring a small file
+
     sample = lines[: max(12, int(np.searchsorted(np.cumsum([len(line) for line in lines]), SEPARATOR_SAMPLE)))]
     dialect = clevercsv.Detector().detect("".join(sample).replace("\0", ""), delimiters=list(SEPARATORS))
     return dialect.delimiter if dialect and dialect.delimiter and dialect.delimiter in SEPARATORS else ","

@@ -6,7 +6,9 @@ from pslpipe import Component, hookimpl
 @hookimpl
 def pslpipe_searches() -> list[Component]:
     return [
-        Component("stepwise", "Greedy, with all points refitted after each rule", f"{__name__}.stepwise:Stepwise"),
+        Component(
+            "stepwise", "Greedy, with points refitted and early rules revisited", f"{__name__}.stepwise:Stepwise"
+        ),
         Component("greedy", "The best next rule, stage by stage, as in the paper", f"{__name__}.greedy:Greedy"),
         Component("lookahead", "The next rule that starts the best run of rules", f"{__name__}.lookahead:Lookahead"),
         Component(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, FloatArray, Predictions, Sample, SettingError, Table, infer_column
+from pslpipe import Card, Column, FloatArray, Predictions, Sample, SettingError, Table, infer_column
 from pslpipe_plugins.validation.figures import with_intervals, with_spread
 
 MOST_SUBGROUPS = 30
@@ -33,10 +33,12 @@ def at_each_total(card: Card, sample: Sample) -> pd.DataFrame:
     return pd.DataFrame({"rows": counts.rows[0], **rates, "net benefit": benefit}, pd.Index(totals, name="total"))
 
 
-def subgroups_of(sample: Sample, by: str) -> "pd.Series[Any]":
+def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> "pd.Series[Any]":
     """Each row's subgroup: its category, or for a measurement its quartile."""
     table = Table(sample.X)
-    column, values = infer_column(by, table.cells(table.find(by)), table.row_name)
+    name, cells = table.names[table.find(by)], table.cells(table.find(by))
+    column = next((own for own in known if own.name == name), None) or infer_column(name, cells, table.row_name)[0]
+    values = column.read(cells, table.row_name)
     labels = pd.Series(values)
     if column.kind != "number":
         labels = labels.map(dict(enumerate(column.categories)))

@@ -44,7 +44,7 @@ class ValidateStep:
             return
         from pslpipe_plugins.validation import internal
 
-        sample, folds, refits = run.sample, run.n_folds, DEFAULT_REFITS if bootstrap is None else bootstrap
+        sample, folds, refits = run.sample, max(run.n_folds, 2), DEFAULT_REFITS if bootstrap is None else bootstrap
         with pslpipe.progress("Validating", folds + refits) as advance:
             result = internal.validate(
                 run.estimator,
@@ -57,7 +57,7 @@ class ValidateStep:
                 on_refit=advance,
                 **options,
             )
-        run.n_folds = 0
+        run.validated = True
         run.text.append(str(result))
         run.content["validation"] = result.to_dict()
         _write(report, lambda: result.report(run.threshold))
@@ -72,6 +72,9 @@ class ValidateStep:
 @click.option("--no-outcome", is_flag=True, help="The outcomes are not known yet: measure only the population's shift.")
 @click.option("--weight", metavar="COL", help="The column of sample weights.")
 @click.option("--group", metavar="COL", help="Rows that share this column's value count as one unit in the intervals.")
+@click.option(
+    "--survey-weights", is_flag=True, default=None, help="Whole weights are no frequencies.  [default: as in the fit]"
+)
 @click.option("--true-labels", is_flag=True, help="For a PU card: this table's outcomes are complete.")
 @click.option("--recalibrate", "out", metavar="FILE", help="Save the card's rules with this table's risks.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -95,20 +98,28 @@ def command(
 
     from pslpipe_plugins.validation.external import evaluate, recalibrate
 
-    card = pslpipe.load(card_file)
+    card = pslpipe.card_for(card_file, reading)
     if out and (no_outcome or (card.prior and not options["true_labels"])):
         raise pslpipe.SettingError("Recalibration needs the true outcomes; for a PU card, say so with --true-labels.")
     reading = pslpipe.reading_for(card, reading)
+    numbers = [*(reading.numbers or ()), *filter(None, [target or card.outcome.name, weight, options["by"]])]
     if no_outcome:
-        result = evaluate(card, pslpipe.read_table(data, reading))
+        if group or options["by"]:
+            raise pslpipe.SettingError("--group and --by need outcomes.")
+        frame = pslpipe.read_table(data, attrs.evolve(reading, numbers=numbers))
+        result = evaluate(
+            card, frame, None, frame.iloc[:, pslpipe.Table(frame).find(weight)] if weight else None, **options
+        )
     else:
         target = target or card.outcome.name
-        numbers = [*(reading.numbers or ()), *filter(None, [target, weight, options["by"]])]
-        sample = pslpipe.read_sample(data, attrs.evolve(reading, numbers=numbers), target, weight=weight, group=group)
+        text = [*reading.text, *[target] * isinstance(card.outcome.event or card.outcome.classes[0], str)]
+        sample = pslpipe.read_sample(
+            data, attrs.evolve(reading, numbers=numbers, text=text), target, weight=weight, group=group
+        )
         result = evaluate(card, sample.X, sample.y, sample.weights, groups=sample.groups, **options)
         if out:
-            recalibrate(card, sample.X, sample.y, sample.weights).save(out)
-    _write(report, lambda: result.report(0.5 if threshold is None else threshold))
+            recalibrate(card, sample.X, sample.y, sample.weights, survey_weights=options["survey_weights"]).save(out)
+    _write(report, lambda: result.report(pslpipe.threshold_of(threshold)))
     if as_json:
         pslpipe.print_json(result.to_dict())
     else:

@@ -37,6 +37,7 @@ def evaluate(
     by: str | None = None,
     scorers: Sequence[str] = (),
     true_labels: bool = False,
+    survey_weights: bool | None = None,
 ) -> Validation:
     """Judge a card, or a fitted list, on rows that it never saw. Without `y`, only the population's shift is measured.
 
@@ -44,7 +45,9 @@ def evaluate(
     """
     card = getattr(card, "card_", card)
     blind = np.zeros(Table(X).n_rows)
-    sample = Sample(X, blind if y is None else y, sample_weight, groups, not true_labels).counted()
+    sample = Sample(
+        X, blind if y is None else y, sample_weight, groups, not true_labels, _is_survey(card, survey_weights)
+    ).counted()
     shift = Section(
         "Population stability index (below 0.1 is stable, above 0.25 a marked shift)", _stability_index(card, sample)
     )
@@ -52,6 +55,8 @@ def evaluate(
         return Validation(
             card, {"rows": float(sample.row_weights().sum())}, {"psi": shift}, ["There is no outcome to judge by."]
         )
+    if not card.multiclass and not sample.labels(card).any():
+        raise DataError(f"No row has the outcome {card.outcome.event!r}, so the card cannot be judged.")
     names, corrected = figure_names(card, scorers), ", corrected for the prior" * bool(card.prior and not true_labels)
     values, variances = np.stack(
         [with_spread(stage, sample, names, 0) for stage in predictions_by_stage(card, sample)], axis=1
@@ -66,16 +71,24 @@ def evaluate(
     if not card.multiclass:
         sections["totals"] = Section(f"Acting at a total or above{corrected}", breakdowns.at_each_total(card, sample))
     if by is not None:
-        frame = breakdowns.by_subgroup(card, sample, risks, breakdowns.subgroups_of(sample, by), names)
+        frame = breakdowns.by_subgroup(card, sample, risks, breakdowns.subgroups_of(sample, by, card.columns), names)
         sections["subgroups"] = Section(f"Performance by subgroup{corrected}", frame)
     cohort, predictions = breakdowns.cohort_of(card, sample), Predictions.of(risks, card, sample)
     return Validation(card, cohort, sections | {"psi": shift}, limits_of(card), predictions, {"external": True})
 
 
-def recalibrate(card: Any, X: Any, y: Any, sample_weight: Any = None, *, calibrator: Any = "smooth") -> Card:
+def recalibrate(
+    card: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    calibrator: Any = "smooth",
+    survey_weights: bool | None = None,
+) -> Card:
     """The same rules, points and default stage, with counts and risks from these fully labelled rows."""
     card = getattr(card, "card_", card)
-    sample = Sample(X, y, sample_weight).counted()
+    sample = Sample(X, y, sample_weight, survey=_is_survey(card, survey_weights)).counted()
     outcome = attrs.evolve(card.outcome, blanks_allowed=False)
     labels = outcome.encode(sample.y)
     if len(np.unique(labels)) < len(outcome.classes):
@@ -87,6 +100,10 @@ def recalibrate(card: Any, X: Any, y: Any, sample_weight: Any = None, *, calibra
     return attrs.evolve(
         new, inputs=card.inputs, named_inputs=card.named_inputs, default_stage=card.default_stage, pipeline=pipeline
     )
+
+
+def _is_survey(card: Card, said: bool | None) -> bool:
+    return bool(card.pipeline.get("settings", {}).get("survey_weights") if said is None else said)
 
 
 def _stability_index(card: Card, sample: Sample) -> pd.DataFrame:

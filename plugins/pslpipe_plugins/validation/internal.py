@@ -49,9 +49,9 @@ def validate(
     if not hasattr(estimator, "card_"):
         raise pslpipe.SettingError("Fit the list before validating it.")
     card: Card = estimator.card_
-    sample = Sample(X, y, sample_weight, groups, card.prior is not None, estimator.survey_weights).counted()
+    sample = Sample(X, y, sample_weight, groups, card.prior is not None, estimator.survey_weights).counted().unfolded()
     names, seed, n_rules = figure_names(card, scorers), pslpipe.as_seed(estimator.random_state), len(card.rules)
-    subgroups = None if by is None else breakdowns.subgroups_of(sample, by)
+    subgroups = None if by is None else breakdowns.subgroups_of(sample, by, estimator.columns_)
     labels, bootstrap = card.outcome.encode(sample.y), 0 if card.prior else bootstrap
     n_jobs = n_jobs or (-1 if (folds + bootstrap) * len(sample) > PARALLEL_ROWS else None)
 
@@ -62,7 +62,11 @@ def validate(
             yield result
 
     splits = pslpipe.folds_of(sample, labels, folds, seed)
-    done: list[Fold] = list(refitted(splits, _judge_fold, planner=None if card.prior else _planner_of(estimator)))
+    done: list[Fold] = list(
+        refitted(
+            splits, _judge_fold, planner=None if card.prior else pslpipe.planner_of(pslpipe.refit_template(estimator))
+        )
+    )
     index, corrected = pslpipe.stage_index(n_rules), ", corrected for the prior" * bool(card.prior)
     values, variances = _over_folds([fold.stages for fold in done])
     sections = {
@@ -118,16 +122,6 @@ def limits_of(card: Card) -> list[str]:
         "With unlabelled rows, figures are corrected for the prior and conditional on it. Calibration slope and "
         "intercept, the bootstrap and the comparison with other models do not apply."
     ] * bool(card.prior)
-
-
-def _planner_of(estimator: Any) -> Planner:
-    return Planner(
-        positive=estimator.card_.outcome.event if not estimator.card_.outcome.against_rest else estimator.positive,
-        kinds={column.name: column.kind for column in estimator.columns_ if column.kind != "yes/no"},
-        missing_values={column.name: [*column.missing_values, *column.missing_text] for column in estimator.columns_},
-        ignore=list(estimator.left_out_),
-        survey_weights=estimator.survey_weights,
-    )
 
 
 def _judge_fold(

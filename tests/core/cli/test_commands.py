@@ -116,3 +116,12 @@ def test_a_failed_prediction_leaves_the_old_output(cli, data, tmp_path):
     (tmp_path / "out.csv").write_text("old")
     cli("predict", "card.json", "-", "--out", "out.csv", stdin="age,marker,ward\nold,1,east\n", exits=2)
     assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_a_marker_for_gaps_holds_at_prediction_too(cli, data):
+    fit(*data).save("card.json")
+    marked, blank = (
+        cli("predict", "card.json", "-", "--missing", -99, stdin=f"age,marker,ward\n{age},1,east\n").stdout
+        for age in (-99, "")
+    )
+    assert marked == blank

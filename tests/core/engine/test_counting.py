@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from pslpipe import CodedRule, CountTables, Planner, fit_logistic, total_range
+from pslpipe import CodedRule, CountTables, Planner, fit_logistic, points_array, total_range
 from pslpipe.engine import choosing, problem
 from pslpipe.engine.candidates import Candidates
 from pslpipe.engine.counting import InMemory
-from pslpipe.engine.rules import points_array
 from tables import clinic, fit, printed
 
 SEEDS = st.integers(0, 10**6)

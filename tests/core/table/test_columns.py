@@ -116,3 +116,24 @@ def test_special_values_are_missing_in_training_and_in_use():
 def test_each_kind_of_unusable_data_has_its_own_message(table, y, weights, message):
     with pytest.raises(DataError, match=message):
         fit(table, y, weights)
+
+
+def test_pandas_own_types_are_heeded():
+    psl = fit(X.assign(region=(X.age % 9).astype("category"), seen=DAYS.as_unit("ns")), Y)
+    assert (psl.columns_[-1].kind, list(psl.left_out_)) == ("category", ["seen"])
+
+
+def test_a_whole_number_names_a_label_before_a_position():
+    assert list(fit(X.set_axis(range(1, 6), axis=1), Y, ignore=[1]).left_out_) == ["1"]
+
+
+def test_a_stray_letter_is_no_number():
+    with pytest.raises(DataError, match="has 'N'"):
+        fit(X, Y).predict(X[:1].assign(age="N"))
+
+
+def test_one_row_scores_as_it_does_in_a_batch():
+    table, y = clinic(gaps=0.2)
+    psl = fit(table, y)
+    for own in (table, table.convert_dtypes(), table.astype({"marker": np.float32, "ward": "category"})):
+        assert [psl.total_points(own[i : i + 1], -1)[0] for i in range(40)] == psl.total_points(own[:40], -1).tolist()

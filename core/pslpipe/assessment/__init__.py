@@ -1,0 +1,1 @@
+"""Judging a card on rows that it did not see."""

@@ -1,0 +1,68 @@
+"""Honest figures: the whole pipeline refitted on some rows, and scored on others."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+from pslpipe.arrays import IntArray
+from pslpipe.assessment.sample import Sample
+from pslpipe.card.model import Card
+from pslpipe.errors import DataError, PslpipeWarning
+from pslpipe.estimator import ProbabilisticScoringList
+
+Split = tuple[IntArray, IntArray]
+
+
+def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[Split]:
+    """Stratified folds: fewer than asked for if a class is too rare to appear in each."""
+    units = sample.units
+    groups = None if sample.groups is None else units
+    rarest = min(len(pd.unique(units[labels == label])) for label in pd.unique(labels))
+    if rarest < 2:
+        raise DataError(f"Cross-validation needs at least two {'rows' if groups is None else 'groups'} of each class.")
+    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    return list(splitter(min(n_folds, rarest), shuffle=True, random_state=seed).split(labels, labels, groups))
+
+
+def refit_template(fitted: ProbabilisticScoringList) -> Any:
+    """The settings, with only the columns' types carried over, so that a rare code is no number in one fold."""
+    kinds = {
+        kind: [column.name for column in fitted.columns_ if column.kind == kind] for kind in ("category", "number")
+    }
+    return clone(fitted).set_params(
+        categorical=kinds["category"], numeric=kinds["number"], ignore=list(fitted.left_out_)
+    )
+
+
+def refits(
+    fitted: ProbabilisticScoringList,
+    sample: Sample,
+    splits: Iterable[Split],
+    measure: Callable[[Card, Sample, Sample], Any],
+    n_jobs: int | None = None,
+) -> Iterator[Any]:
+    """For each split, `measure(card, training rows, test rows)` with a card that knows only the training rows."""
+    template = refit_template(fitted)
+    jobs = (delayed(_refit)(template, sample, split, measure) for split in splits)
+    yield from Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
+
+
+def _refit(template: Any, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]) -> Any:
+    train, test = map(sample.take, split)
+    with warnings.catch_warnings(action="ignore", category=PslpipeWarning):  # the whole fit has said it
+        card = clone(template).fit(train.X, train.y, train.weights).card_
+    return measure(card, train, test)
+
+
+def stage_rows(card: Card, n_rules: int) -> list[int]:
+    """A refitted card's stage for each entry of `stage_index`. A card that is too short stays at its end."""
+    return [*(min(stage, len(card.rules)) for stage in range(n_rules + 1)), card.default_stage]
+
+
+def stage_index(n_rules: int) -> "pd.Index[Any]":
+    return pd.Index([*range(n_rules + 1), "default"], name="stage")

@@ -1,0 +1,30 @@
+"""Runs the benchmarks, and writes their tables and plot into docs/benchmarks.md. It needs Linux, and an idle machine."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import features
+import peers
+from harness import packaged_tables
+
+BENCHMARKS = {
+    own.__name__: own
+    for own in (
+        *(peers.small, peers.large, peers.scaling, peers.unlabelled),
+        *(features.components, features.interfaces, features.honesty, features.sturdiness, features.cluster),
+    )
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; all by default")
+    parser.add_argument("--tables", type=Path, help="a folder of CSV files, each with a 0/1 column 'outcome'")
+    parser.add_argument("--work", type=Path, default=Path(".tox/peers"), help="where the peers' environments are kept")
+    parser.add_argument("--seconds", type=float, default=300, help="the time that a slow peer gets for one table")
+    options = parser.parse_args()
+    options.paths = sorted((options.tables or packaged_tables(options.work / "tables")).glob("*.csv"))
+    options.table = lambda name: next((path for path in options.paths if path.stem == name), options.paths[0])
+    warnings.simplefilter("ignore")
+    for name in options.names or BENCHMARKS:
+        BENCHMARKS[name](options)

@@ -1,0 +1,182 @@
+"""pslpipe's own components and features."""
+
+import functools
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import publish, read, seconds
+from sklearn.metrics import log_loss, roc_auc_score
+from worker import fold_of, simulated
+
+from pslpipe import ProbabilisticScoringList, read_table, registry, validate
+
+FAMILIES = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}
+
+
+def components(options):
+    tables, rows = [read(path) for path in options.paths], []
+    defaults = ProbabilisticScoringList().get_params()
+    choices = [{}] + [
+        {key: name}
+        for key, family in FAMILIES.items()
+        for name in registry().family(family).usable()
+        if name != defaults[key]
+    ]
+    for choice in choices:
+        runs = []
+        for X, y in tables:
+            for test in (fold_of(y) == k for k in range(3)):
+                train, start = X[~test], time.perf_counter()
+                psl = ProbabilisticScoringList(max_stages=5, **choice).fit(train, y[~test])
+                took, risk = time.perf_counter() - start, psl.predict_proba(X[test])[:, 1]
+                runs.append((log_loss(y[test], risk), roc_auc_score(y[test], risk), took))
+        (loss, auc, _), took = np.mean(runs, axis=0), np.median(runs, axis=0)[2]
+        label = "".join(f"{key} `{name}`" for key, name in choice.items()) or "all defaults"
+        rows.append(
+            {
+                "component": label,
+                "test log loss": f"{loss:.4f}",
+                "test AUC": f"{auc:.4f}",
+                "median fit": f"{took * 1000:.0f} ms",
+            }
+        )
+    publish("components", rows)
+
+
+def interfaces(options):
+    from pslpipe_plugins.cycles import suggest
+    from pslpipe_plugins.cycles.invented import invent_case
+
+    with tempfile.TemporaryDirectory() as folder:
+        table, big, program = (
+            options.table("credit").resolve(),
+            Path(folder, "big.csv"),
+            Path(sys.executable).with_name("pslpipe"),
+        )
+
+        def command(*arguments, repeats=3):
+            return seconds(
+                lambda: subprocess.run([program, *arguments], cwd=folder, check=True, capture_output=True), repeats
+            )
+
+        X, y = simulated(1_000_000, 19)
+        import pyarrow.csv
+
+        pyarrow.csv.write_csv(pyarrow.table(X.round(4).assign(outcome=y)), big)
+        logs = [invent_case(np.random.default_rng(seed), rounds=20_000)["actions"] for seed in range(5)]
+        found = {
+            "`pslpipe --help`": command("--help"),
+            f"`pslpipe run`, {table.stem}": command("run", table, "--target", "outcome", "--out", "card.json"),
+            f"`pslpipe predict`, {table.stem}": command("predict", "card.json", table),
+            f"`pslpipe run --report`, {table.stem}, 200 refits": command(
+                "run", table, "--target", "outcome", "--report", "r.html", repeats=1
+            ),
+            "`pslpipe run`, 1,000,000 × 20": command("run", big, "--target", "outcome", "--out", "big.json", repeats=1),
+            "`pslpipe predict`, 1,000,000 × 20": command("predict", "big.json", big, repeats=1),
+            "`read_table`, that file": seconds(lambda: read_table(big), 2),
+            "`pandas.read_csv`, that file": seconds(lambda: pd.read_csv(big), 2),
+        }
+        for n in (500, 5000, 50_000):
+            found[f"`suggest`, {n:,} actions, slowest of 5 logs"] = max(
+                seconds(functools.partial(suggest, log[:n]), 1 + (n == 500)) for log in logs
+            )
+    publish("interfaces", [{"job": job, "time": f"{took:.3f} s"} for job, took in found.items()])
+
+
+def honesty(options):
+    """Simulations with a known truth."""
+    rows = []
+    for label, n, strength in (("signal", 300, 1), ("signal", 1500, 1), ("noise", 300, 0)):
+        rng, runs = np.random.default_rng(n), []
+
+        def draw(size, rng=rng, strength=strength):
+            X = rng.normal(size=(size, 10))
+            truth = 1 / (1 + np.exp(0.8 - strength * X[:, :4] @ [1, 0.8, 0.6, 0.4]))
+            return X, (rng.random(size) < truth).astype(int), truth
+
+        new, y_new, truth = draw(20_000)
+        for _ in range(20):
+            X, y, _ = draw(n)
+            psl = ProbabilisticScoringList(max_stages=4).fit(X, y)
+            result, stage = validate(psl, X, y, bootstrap=20), len(psl.rules_)
+            fresh = roc_auc_score(y_new, psl.predict_proba(new, stage)[:, 1])
+            estimates = [
+                roc_auc_score(y, psl.predict_proba(X, stage)[:, 1]),
+                *(result[name].loc[stage, "auc"] for name in ("stages", "bootstrap")),
+            ]
+            true_risk = pd.Series(truth).groupby(psl.total_points(new, stage)).transform("mean").to_numpy()
+            lower, upper = psl.predict_interval(new, stage=stage).T
+            covered = (lower <= true_risk) & (true_risk <= upper)
+            runs.append([fresh, *(np.array(estimates) - fresh), covered.mean(), covered.all()])
+        fresh, *biases, cases, cards = np.mean(runs, axis=0)
+        errors = dict(
+            zip(("training", "cross-validated", "bootstrap"), (f"{bias:+.3f}" for bias in biases), strict=True)
+        )
+        rows.append(
+            {
+                "data": f"{label}, {n:,} rows",
+                "fresh AUC": f"{fresh:.3f}",
+                **errors,
+                "cases covered": f"{cases:.0%}",
+                "cards covered whole": f"{cards:.0%}",
+            }
+        )
+    publish("honesty", rows)
+
+
+def sturdiness(options):
+    """The card's first column goes missing in half of the test rows."""
+    rows = []
+    for path in options.paths:
+        X, y = read(path)
+        column, losses = ProbabilisticScoringList(max_stages=1).fit(X, y).rules_[0].column, []
+        for test in (fold_of(y) == k for k in range(5)):
+            new = X[test].assign(**{column: X[test][column].mask(np.arange(test.sum()) % 2 == 0)})
+            cards = (
+                ProbabilisticScoringList(max_stages=5, possibly_missing=rates).fit(X[~test], y[~test])
+                for rates in (None, {column: 0.5})
+            )
+            losses.append([log_loss(y[test], card.predict_proba(new)[:, 1]) for card in cards])
+        plain, told = np.mean(losses, axis=0)
+        rows.append(
+            {
+                "table": path.stem,
+                "column": column,
+                "plain card": f"{plain:.3f}",
+                "with `possibly_missing`": f"{told:.3f}",
+            }
+        )
+    publish("sturdiness", rows)
+
+
+def cluster(options):
+    import dask.dataframe
+    from distributed import Client
+
+    from pslpipe_plugins.cluster.backend import LOOPBACK
+
+    def part(seed):
+        X, y = simulated(200_000, 40, seed)
+        return X.astype(float).assign(outcome=y)
+
+    n_parts, limit_mb = 40, 1100
+    with Client(n_workers=2, threads_per_worker=1, memory_limit=f"{limit_mb}MB", **LOOPBACK):
+        table = dask.dataframe.from_map(part, range(n_parts), meta=part(0)[:0])
+        took = seconds(lambda: ProbabilisticScoringList().fit(table.drop(columns="outcome"), table["outcome"]), 1)
+    size = part(0).memory_usage().sum() * n_parts / 1e6
+    publish(
+        "cluster",
+        [
+            {
+                "table": f"{n_parts * 200_000:,} × 40",
+                "its size": f"{size:,.0f} MB",
+                "workers' limit": f"2 × {limit_mb:,} MB",
+                "fit": f"{took:.0f} s",
+            }
+        ],
+    )
