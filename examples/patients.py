@@ -7,14 +7,16 @@ import pandas as pd
 
 rng = np.random.default_rng(0)
 for name, n in (("patients", 1500), ("new", 500)):
-    table = pd.DataFrame({
-        "id": [f"{name[0]}-{i:04}" for i in range(n)],
-        "age": rng.integers(20, 90, n),
-        "marker": rng.lognormal(0, 1, n).round(1),
-        "ward": rng.choice(["north", "south", "east", "west"], n),
-        "smoker": rng.choice(["yes", "no"], n),
-        "weight": rng.normal(78, 12, n).round(),
-    })
+    table = pd.DataFrame(
+        {
+            "id": [f"{name[0]}-{i:04}" for i in range(n)],
+            "age": rng.integers(20, 90, n),
+            "marker": rng.lognormal(0, 1, n).round(1),
+            "ward": rng.choice(["north", "south", "east", "west"], n),
+            "smoker": rng.choice(["yes", "no"], n),
+            "weight": rng.normal(78, 12, n).round(),
+        }
+    )
     log_odds = 2.4 * (table.age > 60) + 1.8 * (table.marker > 1.5) + 1.2 * table.ward.isin(["north", "west"]) - 3
     table["outcome"] = (log_odds + rng.logistic(size=n) > 0).astype(int)
     table.assign(marker=table.marker.mask(rng.random(n) < 0.05)).to_csv(f"{name}.csv", index=False)

@@ -18,7 +18,11 @@ def blocks(page):
     return [(language, textwrap.dedent(code)) for _, language, code in BLOCK.findall(page.read_text(encoding="utf-8"))]
 
 
-@pytest.mark.parametrize("page", [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if blocks(page)],
+    ids=lambda page: page.name,
+)
 def test_the_examples_of_a_page_run(page, cli):
     runpy.run_path(ROOT / "examples/patients.py")
     names = {"__name__": "example"}
@@ -40,7 +44,10 @@ def test_the_tutorial_shows_what_is_printed(cli):
 
 @pytest.mark.parametrize(("script", "printed"), [("positive_unlabelled.py", "most suspect"), ("digits.py", "accuracy")])
 def test_the_example_scripts_run(script, printed, program):
-    assert printed in program("-c", f"import runpy; runpy.run_path({str(ROOT / 'examples' / script)!r})", MPLBACKEND="agg").stdout
+    assert (
+        printed
+        in program("-c", f"import runpy; runpy.run_path({str(ROOT / 'examples' / script)!r})", MPLBACKEND="agg").stdout
+    )
 
 
 def test_every_hook_is_documented_and_every_link_leads_somewhere():

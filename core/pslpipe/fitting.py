@@ -64,14 +64,18 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
         stop_loss=settings.stop_loss,
         costs=Costs.of(data.bins, settings.costs, settings.cost_weight, settings.budget),
     )
-    problem = Problem(data, constraints, binarizer, calibrator, loss, cascade, labelled)
+    problem = Problem(data, constraints, binarizer, calibrator, loss, cascade)
     rules = list(search(problem))
     if constraints.pending(rules):
         name = data.bins.columns[constraints.pending(rules)[0].columns[0]].name
         raise SettingError(f"No rule on the required column {name!r} fits the score set and the other settings.")
     if len(rules) > settings.max_stages:
         raise PluginError(f"{name_of(search)} returned {len(rules)} rules, but max_stages is {settings.max_stages}.")
-    return Fit(attrs.evolve(publish(problem, rules, prior), pipeline=record_of(settings)), data.bins, unlabelled_proba)
+    return Fit(
+        attrs.evolve(publish(problem, rules, prior, labelled), pipeline=record_of(settings)),
+        data.bins,
+        unlabelled_proba,
+    )
 
 
 def _prepare(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: Any, planner: Planner) -> Prepared:

@@ -78,8 +78,8 @@ def interfaces(options):
             ),
             "`pslpipe run`, 1,000,000 × 20": command("run", big, "--target", "outcome", "--out", "big.json", repeats=1),
             "`pslpipe predict`, 1,000,000 × 20": command("predict", "big.json", big, repeats=1),
-            "`read_table`, that file": seconds(lambda: read_table(big), 2),
-            "`pandas.read_csv`, that file": seconds(lambda: pd.read_csv(big), 2),
+            "`read_table`, that file": seconds(lambda: read_table(big)),
+            "`pandas.read_csv`, that file": seconds(lambda: pd.read_csv(big)),
         }
         for n in (500, 5000, 50_000):
             found[f"`suggest`, {n:,} actions, slowest of 5 logs"] = max(

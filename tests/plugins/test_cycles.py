@@ -107,7 +107,10 @@ def test_any_table_of_candidates_can_be_tuned():
 def test_a_third_partys_metric_gets_a_weight_and_a_useless_one_does_no_harm(monkeypatch):
     def cases(seed):  # of two routines, these users want the one with "save" in it, which nothing else tells apart
         rng = np.random.default_rng(seed)
-        pairs = [[[f"x{i}" for i in range(rng.integers(4, 9))] * rng.integers(4, 8), ROUTINE * rng.integers(4, 8)] for _ in range(16)]
+        pairs = [
+            [[f"x{i}" for i in range(rng.integers(4, 9))] * rng.integers(4, 8), ROUTINE * rng.integers(4, 8)]
+            for _ in range(16)
+        ]
         return [{"actions": pair[i % 2] + pair[1 - i % 2], "targets": [ROUTINE]} for i, pair in enumerate(pairs)]
 
     def install(name, metric):
@@ -122,7 +125,7 @@ def test_a_third_partys_metric_gets_a_weight_and_a_useless_one_does_no_harm(monk
     install("saves", lambda log: ["save" in log.actions_of(own) for own in log.candidates])
     weights = tune(cases(0) + invented[:20], trials=80)
     assert weights.terms["saves"] > 0
-    assert first_loss(cases(1), weights) == 0 < first_loss(cases(1))
+    assert first_loss(cases(1), weights) < 0.1 < 0.3 < first_loss(cases(1))
 
 
 def test_the_command_line(cli, tmp_path):

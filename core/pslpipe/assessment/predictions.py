@@ -28,6 +28,7 @@ class Predictions:
     weights: FloatArray
     merged: IntArray
     label_frequency: float = 1.0
+    _own_tables: dict[int, tuple[CountTables, FloatArray]] = attrs.field(factory=dict, init=False)
 
     @classmethod
     def of(cls, risks: FloatArray, card: Card, sample: Sample, whole: Sample | None = None) -> Self:
@@ -50,7 +51,10 @@ class Predictions:
         The events that hide among unlabelled rows are moved over from the non-events, which may go negative at a total.
         Any figure that is a sum over rows or pairs is then unbiased.
         """
-        weights = self.weights[None] if weights is None else weights
+        if weights is None:
+            if k not in self._own_tables:
+                self._own_tables[k] = self.tables(k, self.weights[None])
+            return self._own_tables[k]
         order = np.argsort(self.risks[:, k], kind="stable")
         distinct, starts = np.unique(self.risks[order, k], return_index=True)
         is_event = self.labels[order] == (k if self.risks.shape[1] > 1 else 1)

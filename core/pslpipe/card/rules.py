@@ -131,7 +131,8 @@ def telling_values(column: Column, rules: Sequence[Rule]) -> FloatArray:
 
 def reachable_totals(rules: Sequence[Rule], columns: Mapping[str, Column], k: int) -> Iterator[list[int]]:
     """For stage 0 and each later one, the totals that some case can have in column `k` of the points."""
-    values = {name: telling_values(columns[name], rules) for name in {rule.column for rule in rules}}
+    names = [rule.column for rule in rules]
+    values = {name: telling_values(columns[name], rules) for name in set(names) if names.count(name) > 1}
     # Rules on one column do not vary freely: nobody is over 60 without being over 50.
     subtotals: dict[str, IntArray] = {}
     steps: dict[str, set[int]] = {}
@@ -139,10 +140,14 @@ def reachable_totals(rules: Sequence[Rule], columns: Mapping[str, Column], k: in
     yield [0]
     for rule in rules:
         name = rule.column
-        points = rule.by_answer[k, rule.condition.answers(values[name], columns[name])]
-        seen = name in subtotals
-        subtotals[name] = subtotals[name] + points if seen else points
-        steps[name] = set(subtotals[name].tolist())
+        seen = name in steps
+        if name in values:
+            subtotals[name] = (
+                subtotals.get(name, 0) + rule.by_answer[k, rule.condition.answers(values[name], columns[name])]
+            )
+            steps[name] = set(subtotals[name].tolist())
+        else:
+            steps[name] = {0, rule.class_points[k], rule.class_missing[k]}
         totals = {0} if seen else totals
         for column_steps in steps.values() if seen else [steps[name]]:
             totals = {total + step for total in totals for step in column_steps}

@@ -39,7 +39,7 @@ class Candidates:
         self, span: Span, counts: list[FloatArray], totals: list[IntArray], members: IntArray | None = None
     ) -> None:
         self.span, self.counts, self._columns = span, counts, span.columns.tolist()
-        first_column = [own[: span.starts[1]].sum(axis=0).T.copy() for own in counts]
+        first_column = [np.add.reduce(own[: span.starts[1]]).T.copy() for own in counts]
         self.stage = [CountTables(own, table[1:], table[:1]) for own, table in zip(totals, first_column, strict=True)]
         self.screen = screen(span, counts, self.stage, members)
 

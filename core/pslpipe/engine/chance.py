@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pslpipe.arrays import FloatArray
-from pslpipe.engine.binning import Span
+from pslpipe.arrays import BoolArray, FloatArray
+from pslpipe.engine.compiling import kernel
 from pslpipe.engine.logistic import fit_logistic
 from pslpipe.engine.rules import CodedRule
 from pslpipe.engine.tables import CountTables
@@ -21,10 +21,14 @@ SIGNAL_MARGIN = 1.3
 STAGE_CHARGE = 0.5
 
 
-def choice_charges(span: Span, share: FloatArray) -> FloatArray:
+@kernel
+def choice_charges(surprise: FloatArray, share: FloatArray, one_of_many: BoolArray) -> FloatArray:
     """By position. Where a column offers a choice of cuts, a lopsided one rests on few rows and must gain more."""
-    lopsidedness = -np.log(np.maximum(4 * share * (1 - share), 0.004))
-    return CHOICE_CHARGE * span.surprise + LOPSIDED_CHARGE * lopsidedness * span.one_of_many
+    charges = np.empty(len(share))
+    for i in range(len(share)):
+        lopsidedness = -np.log(max(4 * share[i] * (1 - share[i]), 0.004)) if one_of_many[i] else 0.0
+        charges[i] = CHOICE_CHARGE * surprise[i] + LOPSIDED_CHARGE * lopsidedness
+    return charges
 
 
 def stage_charges(

@@ -13,6 +13,7 @@ from pslpipe.engine.chance import MISSING_CHARGE, choice_charges
 from pslpipe.engine.constraints import Slot
 from pslpipe.engine.judging import Judge
 from pslpipe.engine.rules import CodedRule
+from pslpipe.engine.screening import most_promising, standing
 from pslpipe.errors import PluginError
 from pslpipe.plugin.contracts import Binarizer
 from pslpipe.plugin.options import name_of
@@ -39,9 +40,10 @@ class Chooser:
     ) -> None:
         self._candidates, self._slot, self._judge, self._bins, self._prices = candidates, slot, judge, bins, prices
         self._span, self._screen, self._directions = candidates.span, candidates.screen, directions
+        self._directed = bool(np.count_nonzero(directions))
         self._sizes = np.array(sorted({abs(score) for score in slot.scores}))
         self._symmetric = len(slot.scores) == 2 * len(self._sizes)
-        self._charges = choice_charges(self._span, self._screen.share)
+        self._charges = choice_charges(self._span.surprise, self._screen.share, self._span.one_of_many)
         if judge.as_published:
             self._charges[~bins.is_category[self._span.column] & np.isfinite(self._charges)] = 0
 
@@ -58,15 +60,15 @@ class Chooser:
         if not len(positions):
             return []
         points, loss, nats = self._judged(positions, screened)
-        position = np.repeat(positions, loss.shape[1])
+        position = positions.repeat(loss.shape[1])
         points, loss, nats = points.reshape(len(points), -1), loss.ravel(), nats.ravel()
-        if (allowed := loss < np.inf).sum() < len(loss):
+        if np.count_nonzero(allowed := loss < np.inf) < len(loss):
             if not allowed.any():
                 return []
             position, points, loss, nats = position[allowed], points[:, allowed], loss[allowed], nats[allowed]
         column, charge = self._span.column[position], self._charges[position]
         gain = self._judge.net_gain(before - loss, charge, self._prices[column])
-        ranked = np.lexsort(self._judge.sort_keys(gain, nats + charge, np.abs(points).sum(axis=0)))
+        ranked = np.lexsort(self._judge.sort_keys(gain, nats + charge, np.add.reduce(np.abs(points))))
         choices = []
         for i in varied(ranked, column, keep):
             choice = Choice(self._rule(position[i], points[:, i]), loss[i], gain[i], nats[i])
@@ -79,28 +81,21 @@ class Chooser:
         if self._slot.position is not None:
             return np.array([self._slot.position])
         promise = self._screen.gain - self._charges
-        if shortlist and self._directions.any():
+        if shortlist and self._directed:
             against = self._directions[span.column] * self._screen.direction[0] < 0
             against[span.starts[1:] - 1] = False
             promise[against] = -np.inf
         if self._slot.required >= 0 and np.isfinite(promise[:-1]).any():
             promise[-1] = -np.inf  # whoever requires a column means its value, not whether it has one
-        # A fine cut stands only if it beats its column's whole grid in spite of its higher charge.
-        grid_best = np.maximum.reduceat(np.where(span.fine, -np.inf, promise), span.starts[:-1])
-        promise[span.fine & (promise < grid_best[span.columns.searchsorted(span.column)])] = -np.inf
-        positions: IntArray = np.flatnonzero(promise > -np.inf)
+        positions = standing(promise, span.fine, span.starts)
         if not getattr(binarizer, "every_cut", False):
             positions = self._binarized(binarizer, positions)
         if shortlist is None or len(positions) <= shortlist:
             return positions
-        promise = promise[positions]
-        promise = np.minimum(promise, promise / self._prices[span.column[positions]])
-        ranked = np.argsort(-np.round(promise, 8), kind="stable")
-        return np.sort(
-            positions[
-                varied(ranked, span.column[positions], shortlist) if shortlist == EACH_COLUMN else ranked[:shortlist]
-            ]
-        )
+        if shortlist == EACH_COLUMN:
+            ranked = np.argsort(-promise[positions].round(8), kind="stable")
+            return np.sort(positions[varied(ranked, span.column[positions], EACH_COLUMN)])
+        return most_promising(positions, promise, self._prices, span.column, shortlist)
 
     def _binarized(self, binarizer: Binarizer, positions: IntArray) -> IntArray:
         is_gap = np.isin(positions, self._span.starts[1:] - 1)
@@ -140,15 +135,15 @@ class Chooser:
     def _judged_for(self, k: int, positions: IntArray, screened: bool) -> tuple[IntArray, FloatArray, FloatArray]:
         multiclass = len(self._candidates.stage) > 1
         sizes = self._sizes if screened else np.concatenate([-self._sizes[::-1], self._sizes])
-        points = self._screen.direction[k, positions, None] * (np.append(sizes, 0) if multiclass else sizes)
-        missing = np.rint(points * self._screen.share[positions, None]).astype(np.int64)
+        points = self._screen.direction[k][positions][:, None] * (np.append(sizes, 0) if multiclass else sizes)
+        missing = np.rint(points * self._screen.share[positions][:, None]).astype(np.int64)
         tables = self._candidates.tables(self._candidates.sides(positions, k), points, missing, k)
         loss, nats = (part.reshape(points.shape) for part in self._judge(tables))
         if multiclass:
             # Points that a class does not need would only be noise on the card.
             needed = nats + MISSING_CHARGE < nats[:, -1:]
             return points, np.where(needed | (points == 0), loss, loss.max() + 1), nats
-        if not self._symmetric or self._directions.any():
+        if not self._symmetric or self._directed:
             loss = np.where(self._allowed(positions, points), loss, np.inf)
         return points, loss, nats
 

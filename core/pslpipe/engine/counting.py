@@ -44,7 +44,7 @@ class CodedRows:
 
     def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
         sizes = self.bins.sizes[columns]
-        starts = np.cumsum(sizes) - sizes
+        starts = sizes.cumsum() - sizes
         weights = NO_WEIGHTS if self.weights is None else self.weights
         n_threads = thread_count(len(columns) * len(self.labels), self.n_jobs)
         results = []
@@ -78,7 +78,7 @@ class CodedRows:
         if wanted == applied:
             return cells
         cells = cells.copy()  # another thread may be counting with the last ones
-        for rule in wanted.keys() | applied.keys():
+        for rule in {rule for rule, _ in wanted.items() ^ applied.items()}:
             if change := 2 * (wanted[rule] - applied[rule]):
                 for own, (_, points, missing) in zip(cells, rule.by_answer, strict=True):
                     _add_points(

@@ -21,6 +21,7 @@ class Judge:
         self.calibrator, self.loss = calibrator, loss
         self.as_published = bool(getattr(loss, "as_published", False))
         self.follows_likelihood = bool(getattr(loss, "follows_likelihood", False))
+        self._is_likelihood = bool(getattr(loss, "is_likelihood", False))
         self.weight = float(base[0].weight[0])
         self.base_loss, base_nats = (float(value[0]) for value in self.summed(base))
         perfect = 0.0
@@ -35,11 +36,14 @@ class Judge:
         """Each table's stage loss, and its negative log-likelihood."""
         risk = self.calibrator.fit(tables)
         _require_shape(self.calibrator, risk, tables.events.shape)
+        nats = tables.nats(risk)
+        if self._is_likelihood:
+            return nats / self.weight, nats
         loss = self.loss(tables, risk)
         _require_shape(self.loss, loss, (len(tables),))
         if np.isnan(loss).any():
             raise PluginError(f"{name_of(self.loss)} gave NaN for the risks of {name_of(self.calibrator)}.")
-        return loss, tables.nats(risk)
+        return loss, nats
 
     def summed(self, tables: Sequence[CountTables]) -> tuple[FloatArray, FloatArray]:
         """The same, added up over the columns of points."""
@@ -58,10 +62,10 @@ class Judge:
 
     def sort_keys(self, net_gain: FloatArray, nats: FloatArray, size: Any) -> tuple[Any, ...]:
         """Keys for `np.lexsort`, best first: by net gain, then likelihood, then the larger points."""
-        by_gain = np.rint((net_gain.max() - net_gain) / TIE)
+        by_gain = np.rint((np.maximum.reduce(net_gain, axis=None) - net_gain) / TIE)
         if self.as_published:
             return -size, by_gain
-        return -size, np.rint((nats - nats.min()) / (TIE * self.weight)), by_gain
+        return -size, np.rint((nats - np.minimum.reduce(nats, axis=None)) / (TIE * self.weight)), by_gain
 
 
 def _require_shape(component: object, result: Any, shape: tuple[int, ...]) -> None:

@@ -9,7 +9,7 @@ from pslpipe.engine.compiling import kernel
 from pslpipe.engine.tables import CountTables
 
 MOST_STEPS = 100
-CONVERGED = 1e-9  # of the log-likelihood still to gain, for each row
+CONVERGED = 3e-7  # the log-likelihood still to gain for each row, before a last step that about squares it
 LARGEST_LOGIT = 30.0
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -61,6 +61,8 @@ def loss_component(choice: Any) -> Any:
 
 def stage_loss(choice: Any) -> StageLoss:
     component = loss_component(choice)
+    if isinstance(choice, str) and choice in registry().family("losses").claims:
+        return cast(StageLoss, component)
     if not callable(component):
         raise SettingError(f"stage_loss must be a name, a loss or a function, not {choice!r}.")
     names = list(inspect.signature(component).parameters)

@@ -35,7 +35,7 @@ class Patterns:
     def tables(self, points: IntArray, k: int = 0) -> CountTables:
         """The count table of each scheme in `points[scheme, rule, answer]`, for column `k` of the points."""
         points = np.ascontiguousarray(points, dtype=np.int64)
-        low, high = points.min(axis=2).sum(axis=1).min(), points.max(axis=2).sum(axis=1).max()
+        low, high = _bounds(points)
         events, non_events = np.zeros((2, len(points), high - low + 1))
         _tabulate(
             np.ascontiguousarray(self.answers), self.events[k], self.non_events[k], points, low, events, non_events
@@ -61,7 +61,9 @@ class Grouping(NamedTuple):
     def split(self, answers_by_row: IntArray) -> Self:
         pattern = self.pattern.copy()
         keys = _split(pattern, answers_by_row, self.answers.shape[1])
-        return type(self)(pattern, np.vstack([self.answers.take(keys // 3, axis=1), (keys % 3).astype(np.uint8)]))
+        return type(self)(
+            pattern, np.concatenate([self.answers.take(keys // 3, axis=1), (keys % 3).astype(np.uint8)[None]])
+        )
 
     def weighed(self, labels: IntArray, weights: FloatArray | None, scored: tuple[int, ...]) -> Patterns:
         by_class = np.zeros((max(scored) + 1, self.answers.shape[1]))
@@ -91,6 +93,18 @@ def _split(pattern: IntArray, answers: IntArray, n_patterns: int) -> IntArray:
 def _add_up(pattern: IntArray, labels: IntArray, weights: FloatArray, by_class: FloatArray) -> None:
     for i in range(len(pattern)):
         by_class[labels[i], pattern[i]] += weights[i] if len(weights) else 1.0
+
+
+@kernel
+def _bounds(points: IntArray) -> tuple[int, int]:
+    """The lowest and the highest total of any scheme."""
+    low = high = 0
+    for scheme in points:
+        least = most = 0
+        for rule in scheme:
+            least, most = least + min(0, rule[1], rule[2]), most + max(0, rule[1], rule[2])
+        low, high = min(low, least), max(high, most)
+    return low, high
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.rules import points_array
 from pslpipe.engine.candidates import Candidates
-from pslpipe.engine.chance import default_stage, stage_charges
+from pslpipe.engine.chance import stage_charges
 from pslpipe.engine.choosing import EACH_COLUMN, Choice, Chooser, varied
 from pslpipe.engine.constraints import Constraints, Slot
 from pslpipe.engine.judging import TIE, Judge
@@ -24,10 +24,7 @@ Cascade = Callable[[FloatArray], float]
 
 
 class Problem:
-    """One fit. It remembers its answers by the set of rules, so that no set is counted twice, and ends with the fit.
-
-    `evidence` is the data that decides what counts as more than chance, where that is not `data` itself.
-    """
+    """One fit. It remembers its answers by the set of rules, so that no set is counted twice, and ends with the fit."""
 
     def __init__(
         self,
@@ -37,9 +34,8 @@ class Problem:
         calibrator: Calibrator,
         loss: StageLoss,
         cascade: Cascade,
-        evidence: Counts | None = None,
     ) -> None:
-        self._data, self._binarizer, self._evidence = data, binarizer, evidence
+        self._data, self._binarizer = data, binarizer
         self.bins, self.constraints, self.cascade = data.bins, constraints, cascade
         self.max_stages = constraints.max_stages
         self.width = len(data.bins.outcome.scored)
@@ -109,19 +105,10 @@ class Problem:
         """For each column of points, the tables of stage 0 and each later one."""
         return self.patterns(rules).stage_tables(points_array(rules, self.width))
 
-    def evidence_tables(self, rules: Rules) -> list[CountTables]:
-        if self._evidence is None:
-            return self.stage_tables(rules)
-        return self._evidence.patterns(rules).stage_tables(points_array(rules, self.width))
-
     def beats_chance(self, rules: Rules, choice: Choice) -> bool:
         """Whether a choice from `extend(rules)` gains enough by itself to move the default stage on."""
         gain = self._losses[_as_set(rules)][1] - choice.nats
         return bool(gain > stage_charges([choice.rule], len(self.bins.columns), self.width)[0])
-
-    def default_stage(self, rules: Rules) -> int:
-        """The number of these rules that gain more than chance would."""
-        return default_stage(rules, self.evidence_tables(rules), len(self.bins.columns))
 
     def best_order(self, rules: Rules, beam: int = 1) -> list[CodedRule]:
         """The rules in the order with the lowest cascade loss that a beam of this width finds, the prefix first."""
@@ -172,6 +159,9 @@ class Problem:
 
     def _blocks(self, columns: IntArray, n_totals: int) -> Iterator[IntArray]:
         """Runs of columns whose counts take a bounded amount of memory."""
+        if len(columns) and len(self.bins.whole.column) * 2 * n_totals <= BLOCK_CELLS:
+            yield columns
+            return
         cells = np.cumsum(self.bins.sizes[columns]) * (2 * n_totals)
         while len(columns):
             n = max(1, int(cells.searchsorted(BLOCK_CELLS)))

@@ -7,35 +7,38 @@ import numpy as np
 
 from pslpipe.card.model import Card, Prior
 from pslpipe.card.risks import RiskTable
-from pslpipe.card.rules import Rule, reachable_totals
+from pslpipe.card.rules import Rule, points_array, reachable_totals
+from pslpipe.engine.chance import default_stage
 from pslpipe.engine.problem import Problem
 from pslpipe.engine.rules import CodedRule
 from pslpipe.engine.tables import CountTables
 from pslpipe.engine.unlabelled import expected_counts
 from pslpipe.errors import PluginError
-from pslpipe.plugin.contracts import Calibrator
+from pslpipe.plugin.contracts import Calibrator, Counts
 from pslpipe.plugin.options import name_of
 from pslpipe.table.columns import Column
 
 ROUNDING = 1e-9
 
 
-def publish(problem: Problem, coded: Sequence[CodedRule], prior: Prior | None = None) -> Card:
+def publish(
+    problem: Problem, coded: Sequence[CodedRule], prior: Prior | None = None, labelled: Counts | None = None
+) -> Card:
+    """With a `prior`, the default stage and the tables rest on the `labelled` counts, not on those of the search."""
     bins, stop = problem.bins, problem.constraints.stop_loss
     n_required = len(problem.constraints.prefix)
     stages = problem.stage_tables(coded)
     losses = problem.judge.summed(stages)[0]
     if stop is not None and (reached := losses[n_required:-1] <= stop).any():
-        return publish(problem, coded[: n_required + int(reached.argmax())], prior)
+        return publish(problem, coded[: n_required + int(reached.argmax())], prior, labelled)
     rules = tuple(rule.decoded(bins) for rule in coded)
     costs = problem.constraints.costs.by_column.tolist()
     columns = tuple(attrs.evolve(bins.columns[c], cost=costs[c]) for c in sorted({rule.column for rule in coded}))
+    evidence = labelled.patterns(coded).stage_tables(points_array(coded, 1)) if labelled else stages
     # The best by stage loss of the stages that beat chance; of equals the last, whose likelihood is better.
-    eligible = losses[n_required : problem.default_stage(coded) + 1]
+    eligible = losses[n_required : default_stage(coded, evidence, len(bins.columns)) + 1]
     best = n_required + int(np.flatnonzero(eligible <= eligible.min() + ROUNDING)[-1])
-    tables = risk_tables(
-        rules, columns, problem.evidence_tables(coded) if prior else stages, problem.judge.calibrator, prior=prior
-    )
+    tables = risk_tables(rules, columns, evidence, problem.judge.calibrator, prior=prior)
     return Card(
         bins.outcome,
         bins.inputs,
@@ -67,10 +70,11 @@ def risk_tables(
         risk = finalize(true, np.arange(len(tables)) * searched) if finalize else calibrator.fit(true)
         if not (risk.min() >= -ROUNDING and risk.max() <= 1 + ROUNDING and np.diff(risk).min(initial=0) >= -ROUNDING):
             raise PluginError(f"{name_of(calibrator)} gave risks that fall as the total rises, or lie outside 0..1.")
+        low = int(tables.totals[0])
         values = np.stack([tables.events, tables.non_events, np.maximum.accumulate(risk.clip(0, 1), axis=1)], axis=1)
         by_class.append(
             [
-                RiskTable(tuple(totals), *map(tuple, stage[:, np.subtract(totals, tables.totals[0])].tolist()))
+                RiskTable(tuple(totals), *map(tuple, stage.take([total - low for total in totals], axis=1).tolist()))
                 for stage, totals in zip(values, reachable_totals(rules, by_name, k), strict=True)
             ]
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.engine.binning import Span
 from pslpipe.engine.compiling import kernel
 from pslpipe.engine.logistic import fit_logistic
@@ -41,8 +41,9 @@ def screen(
 
 
 def _category_keys(span: Span, moments: FloatArray) -> FloatArray:
-    residual, variance = moments[:, span.unordered, RESIDUAL], moments[:, span.unordered, VARIANCE]
-    effects: FloatArray = np.round(residual / (variance + CATEGORY_PRIOR), 10)
+    levels = moments.take(span.unordered, axis=1)
+    residual, variance = levels[:, :, RESIDUAL], levels[:, :, VARIANCE]
+    effects: FloatArray = np.rint(1e10 * residual / (variance + CATEGORY_PRIOR))  # rounded, so that equals tie
     if len(effects) == 1:
         return effects[0]  # type: ignore[no-any-return]
     # The classes share their conditions, so each column follows the class that it says most about.
@@ -115,3 +116,36 @@ def _score_tests(moments: FloatArray, order: IntArray, starts: IntArray) -> tupl
                     variance += own[b, VARIANCE]
                     trend += own[b, TREND]
     return gain, share, direction
+
+
+@kernel
+def standing(promise: FloatArray, fine: BoolArray, starts: IntArray) -> IntArray:
+    """The positions that hold a condition. A fine cut stands only if it promises as much as its column's whole grid."""
+    positions, n = np.empty(len(promise), np.int64), 0
+    for c in range(len(starts) - 1):
+        grid_best = -np.inf
+        for i in range(starts[c], starts[c + 1]):
+            grid_best = grid_best if fine[i] else max(grid_best, promise[i])
+        for i in range(starts[c], starts[c + 1]):
+            positions[n] = i
+            n += promise[i] > -np.inf and (not fine[i] or promise[i] >= grid_best)
+    return positions[:n]
+
+
+@kernel
+def most_promising(positions: IntArray, promise: FloatArray, prices: FloatArray, column: IntArray, n: int) -> IntArray:
+    """The `n` positions that promise most for their column's price, rising. Of equals, the first."""
+    taken, chosen = np.zeros(len(positions), np.bool_), np.empty(n, np.int64)
+    for _ in range(n):
+        best, most = 0, -np.inf
+        for i in range(len(positions)):
+            own = promise[positions[i]]
+            own = min(own, own / prices[column[positions[i]]])
+            if own > most + 1e-8 and not taken[i]:
+                best, most = i, own
+        taken[best] = True
+    for i in range(len(positions) - 1, -1, -1):
+        if taken[i]:
+            n -= 1
+            chosen[n] = positions[i]
+    return chosen

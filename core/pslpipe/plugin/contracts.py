@@ -52,9 +52,10 @@ class Calibrator(Protocol):
 class StageLoss(Protocol):
     """Says how bad each table's risks are: one finite number a table, lower being better.
 
-    The loss depends neither on the other tables nor on empty totals. Two optional attributes tell the engine more:
-    `follows_likelihood = True` lets a search screen candidates by their likelihood, and `as_published = True` asks for
-    the paper's search, with no charge for chance on a cut, no tie-break by log loss and no early stop.
+    The loss depends neither on the other tables nor on empty totals. Optional attributes tell the engine more.
+    `follows_likelihood = True` lets a search screen candidates by their likelihood, and `is_likelihood = True` says that
+    the loss is the nats for each row, which the engine has anyway. `as_published = True` asks for the paper's search,
+    with no charge for chance on a cut, no tie-break by log loss and no early stop.
     """
 
     def __call__(self, tables: CountTables, risk: FloatArray, /) -> FloatArray: ...

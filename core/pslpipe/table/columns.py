@@ -118,7 +118,7 @@ def distinct(cells: Cells) -> tuple[IntArray, list[Any]]:
 
 
 def spread(by_value: list[Any], codes: IntArray) -> FloatArray:
-    return np.array([*by_value, np.nan], dtype=float)[codes]
+    return np.array([*by_value, np.nan], dtype=float).take(codes)
 
 
 def to_number(cell: object) -> float | None:

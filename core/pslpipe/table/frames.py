@@ -12,6 +12,7 @@ from pslpipe import limits
 from pslpipe.errors import DataError, listed, no_such
 from pslpipe.table.spelling import cell_key
 
+SMALL = 2**21  # cells: few enough that a copy does not matter
 Method = TypeVar("Method", bound=Callable[..., Any])
 Cells = np.ndarray[Any, Any] | pd.api.extensions.ExtensionArray
 
@@ -20,13 +21,16 @@ class Table:
     """A view of a frame or a 2-D array. No column is copied or converted until it is asked for."""
 
     def __init__(self, X: Any) -> None:
-        self._data = _pandas_or_array(X)
+        is_case = type(X) is dict and all(map(pd.api.types.is_scalar, X.values()))
+        self._data = np.array([list(X.values())], dtype=object) if is_case else _pandas_or_array(X)
         self.n_rows, width = len(self._data), self._data.shape[1]
         limits.require_within(width, limits.COLUMNS, "Columns", "Select the plausible ones first.")
-        labels: list[Any] = self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else []
+        labels: list[Any] = (
+            self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else list(X) if is_case else []
+        )
         # Labels other than 0, 1, 2 and so on are names, so that column 1 is never taken for the second.
-        self.named = bool(labels) and labels != list(range(width))
-        self.names: list[str] = [str(label) for label in labels] if self.named else [f"x{i}" for i in range(width)]
+        self.named = bool(labels) and (labels[0] != 0 or labels != list(range(width)))
+        self.names: list[str] = list(map(str, labels)) if self.named else [f"x{i}" for i in range(width)]
 
     @functools.cached_property
     def _positions(self) -> dict[str | int, int]:
@@ -34,22 +38,26 @@ class Table:
         return {name: position for position, name in enumerate(self.names)} if distinct else {}
 
     def cells(self, position: int) -> Cells:
-        if not isinstance(self._data, pd.DataFrame):
-            return self._data[:, position]
         if self.n_rows == 1:  # pandas takes as long to hand over one column as a whole short row
             cell = self._only_row[position]
-            return np.array(
-                [cell], dtype=float if isinstance(cell, float) else object if type(cell) is not int else None
-            )
-        return self._data.iloc[:, position].values
+            return np.array([cell], dtype=None if isinstance(cell, float | np.number) or type(cell) is int else object)
+        return self._data.iloc[:, position].values if isinstance(self._data, pd.DataFrame) else self._data[:, position]
 
     @functools.cached_property
     def _only_row(self) -> list[Any]:
-        return list(self._data.to_numpy(object)[0] if isinstance(self._data, pd.DataFrame) else ())
+        if not isinstance(self._data, pd.DataFrame):
+            return list(self._data[0])
+        return list(self._data.iloc[0].values)
 
     def all_cells(self) -> list[Cells]:
         if not isinstance(self._data, pd.DataFrame):
             return list(self._data.T)
+        if (
+            len(kinds := set(self._data.dtypes.tolist())) == 1
+            and isinstance(kinds.pop(), np.dtype)
+            and self._data.size < SMALL
+        ):
+            return list(self._data.to_numpy().T)  # one conversion, not one a column
         return [series.values for _, series in self._data.items()]
 
     def find(self, name: str | int) -> int:
@@ -110,7 +118,7 @@ def _pandas_or_array(X: Any) -> pd.DataFrame | np.ndarray[Any, Any]:
     if hasattr(type(X), "map_partitions"):
         raise DataError("This needs all the rows in one place. Pass a sample of the partitioned frame, computed.")
     if isinstance(X, dict):
-        return pd.DataFrame([X] if all(map(pd.api.types.is_scalar, X.values())) else X)
+        return pd.DataFrame(X)
     if not isinstance(X, np.ndarray | list | tuple):
         import narwhals  # only here: pandas and numpy users never pay for the import
 

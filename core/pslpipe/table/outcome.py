@@ -45,7 +45,7 @@ class Outcome:
         else:
             by_label = [self.classes.index(_match(label, self.classes)) for label in labels]
             by_label = by_label if self.event is None else [int(own == self.event_position) for own in by_label]
-        return np.array([*by_label, 0], np.uint8)[codes]
+        return np.array([*by_label, 0], np.uint8).take(codes)
 
 
 def find_outcome(y: Any, positive: Label | None = None, unlabelled: bool = False) -> Outcome:

@@ -57,7 +57,8 @@ def read_chunks(source: str | os.PathLike[str], options: ReadOptions) -> Iterato
 
 def read_table(source: str | os.PathLike[str], options: ReadOptions | None = None) -> pd.DataFrame:
     """A whole file, read as the command line reads it. The index is each row's number in the file."""
-    return pd.concat(read_chunks(source, options or ReadOptions()))
+    first, *rest = read_chunks(source, options or ReadOptions())
+    return pd.concat([first, *rest]) if rest else first
 
 
 def _reader_for(path: Path) -> Reader:

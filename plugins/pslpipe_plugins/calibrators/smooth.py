@@ -32,7 +32,7 @@ class Smooth:
         for _ in range(4):  # Newton steps on the intercept, so that the mean risk is the event rate again
             risk = expit(log_odds)
             excess = (rows * risk).sum(axis=1, keepdims=True) - n_events
-            log_odds -= np.clip(excess / (rows * risk * (1 - risk)).sum(axis=1, keepdims=True), -2, 2)
+            log_odds -= (excess / (rows * risk * (1 - risk)).sum(axis=1, keepdims=True)).clip(-2, 2)
         prior = expit(log_odds)
         # An empty total follows the sigmoid as far as its neighbours allow, and does not pull on them.
         pull = np.where(rows > 0, self.pseudo_rows, 1e-12)

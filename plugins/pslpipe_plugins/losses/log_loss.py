@@ -7,7 +7,7 @@ from pslpipe import CountTables, FloatArray
 class LogLoss:
     """Negative log-likelihood for each row, in nats."""
 
-    follows_likelihood = True
+    follows_likelihood = is_likelihood = True
 
     def __call__(self, tables: CountTables, risk: FloatArray) -> FloatArray:
         return tables.nats(risk) / tables.weight

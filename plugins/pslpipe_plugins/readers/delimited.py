@@ -1,6 +1,7 @@
 """CSV, TSV and their kin: finds the encoding and the separator, and streams the cells as text."""
 
 import codecs
+import contextlib
 import csv
 import io
 from collections import Counter
@@ -20,7 +21,7 @@ from pslpipe import DataError, ReadOptions, cell_key
 from pslpipe_plugins.readers.grid import SAMPLE_ROWS, Block, find_header, frames
 
 SEPARATORS = ",;\t|"
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**21
 SEPARATOR_SAMPLE, HEADER_LINES = 4000, 20
 
 
@@ -106,22 +107,30 @@ def _blocks(
         ragged.append(row)
         return "error"
 
-    names = [str(i) for i in range(width)]
-    try:
-        # One thread, because only then does the parser number its rows.
-        batches = pyarrow.csv.open_csv(
+    def arguments(threads: bool) -> tuple[Any, ...]:
+        names = [str(i) for i in range(width)]
+        return (
             path,
             pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=BLOCK_BYTES, skip_rows=header_end, column_names=names, encoding=encoding
+                use_threads=threads, block_size=BLOCK_BYTES, skip_rows=header_end, column_names=names, encoding=encoding
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
-                invalid_row_handler=on_other_width,
+                invalid_row_handler=None if threads else on_other_width,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
+
+    if not options.chunk_rows:
+        # Only on one thread does the parser number its rows, and only a row of another width needs that.
+        with contextlib.suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(*arguments(threads=True))
+            yield Block(table, np.arange(len(table)) + header_end + 1)
+            return
+    try:
+        batches = pyarrow.csv.open_csv(*arguments(threads=False))
         last = header_end
         for batch in batches:
             numbers = np.setdiff1d(last + 1 + np.arange(len(batch) + len(dropped)), dropped, assume_unique=True)[

@@ -112,6 +112,8 @@ def _refuse_totals_row(frame: pd.DataFrame) -> None:
                 labels.append(name)
         elif not pd.isna(last):
             n_numbers += 1
+            if n_numbers - len(sums) > frame.shape[1] / 2:
+                continue  # too few can be sums now
             sums += [name] * bool(np.isclose(last, rest.sum(), rtol=1e-4, atol=0) and (rest != 0).sum() >= 8)
     if labels or 2 * len(sums) > n_numbers:
         raise DataError(

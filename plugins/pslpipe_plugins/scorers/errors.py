@@ -1,14 +1,18 @@
-"""Means of a row's error. They are plain sums, so they also take the negative weights of a PU correction."""
-
-from typing import Any
+"""Means of a row's error. They are plain sums, so they also take the negative counts of a PU correction."""
 
 import numpy as np
 
+from pslpipe import CountTables, FloatArray
+from pslpipe_plugins.losses import brier
+from pslpipe_plugins.scorers.base import TableScorer
 
-def brier(y_true: Any, y_prob: Any, sample_weight: Any = None) -> float:
-    return float(np.average(np.square(np.subtract(y_true, y_prob)), weights=sample_weight))
+
+class Brier(TableScorer):
+    def on_tables(self, tables: CountTables, risk: FloatArray) -> FloatArray:
+        return brier.Brier()(tables, risk)
 
 
-def log_loss(y_true: Any, y_prob: Any, sample_weight: Any = None) -> float:
-    given_to_truth = np.where(y_true, y_prob, np.subtract(1, y_prob))
-    return float(np.average(-np.log(np.maximum(given_to_truth, 1e-15)), weights=sample_weight))
+class LogLoss(TableScorer):
+    def on_tables(self, tables: CountTables, risk: FloatArray) -> FloatArray:
+        if_event, if_not = (np.log(np.maximum(own, 1e-15)) for own in (risk, 1 - risk))
+        return np.asarray(-(tables.events * if_event + tables.non_events * if_not).sum(axis=1) / tables.weight)

@@ -9,13 +9,17 @@ from pslpipe import CodedRule, CountTables, FloatArray, IntArray, Patterns, Prob
 RIDGE = 8.0
 # The strongest rule gets this much of the largest score before rounding; beyond 1 it is capped, and the rest spread out.
 SCALES = np.linspace(0.92, 1.4, 7)[:, None]
-# A regression costs patterns × rules², which for dozens of rules on many rows would outgrow the search itself.
+# A regression or a new order costs patterns × rules² or more: for dozens of rules on many rows, more than the search.
 MOST_WORK = 4_000_000
+
+
+def is_light(problem: Problem, rules: Sequence[CodedRule]) -> bool:
+    return min(2.0 ** min(len(rules), 60), problem.judge.weight) * len(rules) ** 2 <= MOST_WORK
 
 
 def rescored(problem: Problem, rules: Sequence[CodedRule]) -> list[CodedRule]:
     """The same conditions with the points that have the lowest stage loss: a rounding's, or the present ones."""
-    if len(rules) < 2 or min(2.0 ** len(rules), problem.judge.weight) * len(rules) ** 2 > MOST_WORK:
+    if len(rules) < 2 or not is_light(problem, rules):
         return list(rules)
     patterns, present = problem.patterns(rules), points_array(rules, problem.width)
     scores = np.array(sorted(problem.constraints.scores))

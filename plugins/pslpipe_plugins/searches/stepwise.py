@@ -2,7 +2,7 @@ import attrs
 
 from pslpipe import CodedRule, Problem, number_option
 from pslpipe_plugins.searches.rechoosing import rechosen
-from pslpipe_plugins.searches.rescoring import rescored
+from pslpipe_plugins.searches.rescoring import is_light, rescored
 
 # Refitting after every rule gave cards no better, and took a fifth of the time.
 RESCORE_EVERY = 3
@@ -26,7 +26,9 @@ class Stepwise:
             if choices and problem.beats_chance(rules, choices[0]):
                 rules.append(choices[0].rule)
                 rules = rescored(problem, rules) if len(rules) % RESCORE_EVERY == 0 else rules
-            elif not revisited and len(rules) > 1 and not problem.constraints.pending(rules):
+            elif (
+                not revisited and len(rules) > 1 and is_light(problem, rules) and not problem.constraints.pending(rules)
+            ):
                 rules = rescored(problem, rules) if len(rules) % RESCORE_EVERY else rules
                 better = rechosen(problem, rules, range(min(self.revisit, len(rules) - 1)), self.shortlist)
                 rules, revisited = rules if better == rules else problem.best_order(better), True
