@@ -151,9 +151,5 @@ def _checked_scores(settings: ProbabilisticScoringList) -> set[int]:
 
 
 def _backend_for(X: Any) -> Backend:
-    backends = registry().family("backends")
-    for name in backends.usable():
-        backend: Backend = backends.create(name)
-        if not isinstance(backend, InMemory) and backend.accepts(X):
-            return backend
-    return InMemory()
+    backends: list[Backend] = registry().family("backends").working()
+    return next((own for own in backends if not isinstance(own, InMemory) and own.accepts(X)), InMemory())

@@ -49,7 +49,7 @@ def in_worker(options, library, job, *arguments, limit=None):
     if not Path(python).exists():
         venv.create(options.work / library, with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *PEERS[library]], check=True)
-    command = [python, "-W", "ignore", Path(__file__).with_name("worker.py"), library, job, *map(str, arguments)]
+    command = [python, Path(__file__).with_name("worker.py"), library, job, *map(str, arguments)]
     try:
         return json.loads(
             subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=limit).stdout.splitlines()[-1]

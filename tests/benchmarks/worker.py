@@ -1,9 +1,11 @@
 """One job for one library, printed as JSON. It runs in the peers' environments too: worker.py LIBRARY JOB ARGUMENT..."""
 
 import json
-import resource
+import re
 import sys
 import time
+import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -91,12 +93,15 @@ def large(library, n_rows, n_columns, rules=10, categories=0):
         else X
     )
     fitted(library, X.iloc[:20_000, :20], y[:20_000], 3)
-    with open("/proc/self/clear_refs", "w") as peak:  # noqa: PTH123
-        peak.write("5")  # Linux: start the peak of memory anew
-    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
-    risk_of = fitted(library, X, y, int(rules))
-    took, added, row = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before, X[:1]
-    return [took, added / 1024, seconds(lambda: risk_of(X), 2), seconds(lambda: risk_of(row), 200)]
+    Path("/proc/self/clear_refs").write_text("5")  # starts the peak of memory anew
+    before, fits, row = peak_megabytes(), [], X[:1]
+    took = seconds(lambda: fits.append(fitted(library, X, y, int(rules))), 2)
+    added, risk_of = peak_megabytes() - before, fits[0]
+    return [took, added, seconds(lambda: risk_of(X)), seconds(lambda: risk_of(row), 200)]
+
+
+def peak_megabytes():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def unlabelled(library, path):
@@ -139,6 +144,7 @@ def unlabelled(library, path):
 
 if __name__ == "__main__":
     library, job, *arguments = sys.argv[1:]
+    warnings.showwarning = lambda *_, **__: None  # a peer overrides the filters
     print(
         json.dumps(
             {"cross_validate": cross_validate, "large": large, "unlabelled": unlabelled}[job](library, *arguments)

@@ -68,12 +68,15 @@ def test_five_positives_in_a_hundred_rows_are_enough(sampler):
 
 
 @every_sampler
-@pytest.mark.parametrize("base", [KNeighborsClassifier(15), LinearSVC()], ids=type)
+@pytest.mark.parametrize(
+    "base", [KNeighborsClassifier(15), LinearSVC(), DecisionTreeClassifier(random_state=0)], ids=type
+)
 def test_any_classifier_serves_and_threads_change_nothing(sampler, base):
     X, y = clear_cut(400)
     one, two = (PUClassifier(base, sampler, n_jobs=n_jobs).fit(X, hidden(y)) for n_jobs in (1, 2))
     assert np.array_equal(risk(one, X), risk(two, X))
-    assert roc_auc_score(y, risk(one, X)) > 0.9
+    assert one.prior_ < 0.8
+    assert roc_auc_score(y, risk(one, X)) > (0.7 if isinstance(base, DecisionTreeClassifier) else 0.9)
 
 
 def test_the_final_model_may_differ_and_a_pipeline_may_take_the_raw_table():

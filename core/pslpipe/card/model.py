@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,8 @@ from pslpipe.plugin.registry import registry
 from pslpipe.table.columns import Column, read_columns
 from pslpipe.table.frames import Table, by_partition
 from pslpipe.table.outcome import Outcome
+
+BLOCK_ROWS = 8192
 
 
 @attrs.frozen
@@ -112,11 +114,18 @@ class Card:
 
     def answers(self, X: Any, stage: int | None = None) -> IntArray:
         """0 (no), 1 (yes) or 2 (not known) at `[rule, row]`, for the rules up to the stage."""
-        n_rows, values = self.read(X, stage)
-        answers = np.empty((self.stage_number(stage), n_rows), np.uint8)
-        for row, rule in zip(answers, self.rules, strict=False):
-            row[:] = rule.condition.answers(values[rule.column], self.column_named[rule.column])
-        return answers
+        return np.asarray(self._in_blocks(X, stage, lambda answers: answers, axis=1))
+
+    def _in_blocks(self, X: Any, stage: int | None, result_of: Callable[[IntArray], Any], axis: int) -> Any:
+        """Something of the answers, for a block of rows at a time, so that the work stays in the processor's cache."""
+        (n_rows, values), rules, results = self.read(X, stage), self.rules[: self.stage_number(stage)], []
+        for start in range(0, max(n_rows, 1), BLOCK_ROWS):
+            block = {name: np.asarray(own[start : start + BLOCK_ROWS], dtype=float) for name, own in values.items()}
+            answers = np.empty((len(rules), min(BLOCK_ROWS, n_rows - start)), np.uint8)
+            for i, rule in enumerate(rules):
+                answers[i] = rule.condition.answers(block[rule.column], self.column_named[rule.column])
+            results.append(result_of(answers))
+        return results[0] if len(results) == 1 else np.concatenate(results, axis=axis)
 
     def totals_of(self, answers: IntArray) -> IntArray:
         """The totals at `[column of points, row]`."""
@@ -126,7 +135,8 @@ class Card:
             )
         totals = np.zeros((len(self.stages[0]), answers.shape[1]), np.int32)
         for rule, given in zip(self.rules, answers, strict=False):
-            totals += rule.by_answer.take(given, axis=1)
+            for own, points in zip(totals, rule.by_answer, strict=True):
+                own += points.take(given)
         return totals
 
     def risks_of(self, answers: IntArray) -> FloatArray:
@@ -162,7 +172,7 @@ class Card:
     @by_partition
     def predict_proba(self, X: Any, stage: int | None = None) -> FloatArray:
         """Each class's probability, in the order of `classes_`."""
-        return self.probabilities_of(self.answers(X, stage))
+        return np.asarray(self._in_blocks(X, stage, self.probabilities_of, axis=0))
 
     @by_partition
     def predict(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:

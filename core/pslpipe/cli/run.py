@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from pslpipe.table.reading import ReadOptions
 
 
-_family = registry().family("run_steps")
-STEPS = [_family.create(name) for name in _family.usable()]
+STEPS = registry().family("run_steps").working()
 
 
 @reads_tables

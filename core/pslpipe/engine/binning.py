@@ -13,7 +13,7 @@ from pslpipe.engine.compiling import in_threads, kernel, thread_count
 from pslpipe.table.columns import Column
 from pslpipe.table.outcome import Outcome
 
-CHUNK_CELLS = 2**18
+CHUNK_CELLS = 2**19
 # What a cut off the grid must gain over one on it, in nats, before the charge's own factor.
 FINE_SURPRISE = 4.0
 

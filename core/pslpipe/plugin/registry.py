@@ -1,6 +1,7 @@
 """Finds components, built in or not, through the `pslpipe` entry-point group."""
 
 import functools
+import warnings
 from collections.abc import Callable, Iterable
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import attrs
 import pluggy
 
-from pslpipe.errors import PluginError, SettingError, no_such
+from pslpipe.errors import PluginError, PslpipeWarning, SettingError, no_such
 from pslpipe.plugin import spec
 from pslpipe.plugin.component import Component
 from pslpipe.plugin.options import name_of
@@ -29,6 +30,16 @@ class Family:
     def usable(self) -> list[str]:
         """The names that have one owner, and all the packages that they need."""
         return [name for name, owners in self.claims.items() if len(owners) == 1 and self.component(name).available]
+
+    def working(self) -> list[Any]:
+        """Every usable component, ready. One that cannot be imported is reported, and spares the rest."""
+        found = []
+        for name in self.usable():
+            try:
+                found.append(self.create(name))
+            except PluginError as error:
+                warnings.warn(f"{error}. It was skipped.", PslpipeWarning, stacklevel=2)
+        return found
 
     def component(self, name: str) -> Component:
         if name not in self.claims:

@@ -90,7 +90,7 @@ def read_columns(
     values = {}
     for column in columns:
         cells = table.cells(table.find(column.name) if by_name else inputs.index(column.name))
-        values[column.name] = np.asarray(column.read(cells, table.row_name), dtype=float)
+        values[column.name] = column.read(cells, table.row_name)
     return table.n_rows, values
 
 

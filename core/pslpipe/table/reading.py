@@ -63,7 +63,7 @@ def read_table(source: str | os.PathLike[str], options: ReadOptions | None = Non
 
 def _reader_for(path: Path) -> Reader:
     family = registry().family("readers")
-    readers: list[Reader] = [family.create(name) for name in family.usable()]
+    readers: list[Reader] = family.working()
     with path.open("rb") as stream:
         head = stream.read(16)
     by_name = [reader for reader in readers if path.name.lower().endswith(reader.suffixes)]

@@ -14,19 +14,20 @@ GRID = np.linspace(-5.5, 5.5, 221)
 CONFIDENCE = 0.9
 
 
-def estimate_prior(scores: FloatArray, labelled: BoolArray, known: BoolArray | None = None) -> float:
-    """Best-bin estimation (Garg et al., 2021), from the scores of the `known` positives and of the unlabelled rows.
+def estimate_prior(scores: FloatArray, labelled: BoolArray) -> float:
+    """Best-bin estimation (Garg et al., 2021), from the out-of-sample scores of all rows.
 
     Above a threshold that only positives pass, the unlabelled rows' share over the positives' share is the share of
     positives among the unlabelled. A high threshold is purer but rests on fewer rows, so the one with the lowest upper
     confidence bound is taken. Where no rows are surely positive, this overestimates the prior.
     """
-    positives, unlabelled = np.sort(scores[labelled if known is None else known]), np.sort(scores[~labelled])
+    positives, unlabelled = np.sort(scores[labelled]), np.sort(scores[~labelled])
     positives_above, unlabelled_above = (
         1 - np.searchsorted(own, positives) / len(own) for own in (positives, unlabelled)
     )
     slack = np.sqrt(np.log(4 / (1 - CONFIDENCE)) / 2) * (len(positives) ** -0.5 + len(unlabelled) ** -0.5)
-    best = np.argmin((unlabelled_above + slack) / positives_above)
+    # A threshold that every row passes says nothing, however tight its bound.
+    best = np.argmin(np.where(unlabelled_above < 1, (unlabelled_above + slack) / positives_above, np.inf))
     hidden = min(unlabelled_above[best] / positives_above[best], 0.98)
     return float(labelled.mean() + hidden * (1 - labelled.mean()))
 

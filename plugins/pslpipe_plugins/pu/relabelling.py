@@ -23,10 +23,11 @@ class Relabelling(CrossFittingSampler):
 
     def reliable_negatives(self, scores: FloatArray, labelled: BoolArray, known: BoolArray) -> BoolArray:
         negatives = ~labelled & (scores < np.quantile(scores[known], self.tolerance))
-        # Where the positives score as low as anything does, the very lowest rows must serve.
-        lowest = np.flatnonzero(~labelled)[np.argsort(scores[~labelled], kind="stable")]
-        negatives[lowest[: max(self.folds, int(LEAST_NEGATIVES * len(lowest)))]] = True
-        return np.asarray(negatives)
+        # Where the positives score as low as anything does, the lowest rows must serve, with all that tie with them.
+        floor = np.sort(scores[~labelled])[
+            max(self.folds, int(LEAST_NEGATIVES * (~labelled).sum())) % (~labelled).sum()
+        ]
+        return np.asarray(negatives | (~labelled & (scores <= floor)))
 
     def final_classifier(self, n_trees: int) -> Any:
         return self.classifier(

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from pslpipe import BoolArray, PULabels, number_option
-from pslpipe_plugins.pu.base import fit_and_score, forest
+from pslpipe_plugins.pu.base import forest
 from pslpipe_plugins.pu.calibration import calibrated, estimate_prior
 from pslpipe_plugins.pu.relabelling import Relabelling
 
@@ -25,8 +25,8 @@ class Spies(Relabelling):
         positives, spies = np.flatnonzero(labelled), np.zeros(len(labelled), bool)
         n_spies = max(2, round(self.share * len(positives)))
         spies[np.random.default_rng(self.random_state or 0).choice(positives, n_spies, replace=False)] = True
-        model, everything = self.classifier(self.estimator, forest(TREES, leaf=10)), slice(None)
-        _, first = fit_and_score(model, X, labelled & ~spies, everything, everything)
+        # Out of sample, or a flexible model would score every spy and unlabelled row alike, as the 0 that it was shown.
+        first, _ = self.cross_fit(self.classifier(self.estimator, forest(TREES, leaf=5)), X, labelled & ~spies)
         negatives = self.reliable_negatives(first, labelled, spies)
         scores, final = self.cross_fit(self.final_classifier(TREES), X, labelled, labelled | negatives)
-        return calibrated(scores, final, labelled, prior or estimate_prior(first, labelled, spies))
+        return calibrated(scores, final, labelled, prior or estimate_prior(first, labelled))

@@ -104,7 +104,7 @@ def _is_blank(cells: "pd.Series[Any]") -> bool:
 def _refuse_totals_row(frame: pd.DataFrame) -> None:
     if len(frame) < 3:
         return
-    sums, n_numbers, labels = [], 0, []
+    sums, n_numbers, labels = list[Any](), 0, []
     for name, cells in frame.items():
         last, rest = cells.iloc[-1], cells.iloc[:-1]
         if isinstance(last, str):

@@ -81,3 +81,11 @@ def test_inspect_has_a_row_for_each_stage(psl):
 )
 def test_rounding_never_claims_certainty(value, text):
     assert percent(value) == text
+
+
+def test_blocks_of_rows_change_nothing(psl, monkeypatch):
+    X, _ = clinic(101, seed=1, gaps=0.2)
+    expected = psl.predict_proba(X), psl.total_points(X)
+    monkeypatch.setattr("pslpipe.card.model.BLOCK_ROWS", 10)
+    assert np.array_equal(psl.predict_proba(X), expected[0])
+    assert np.array_equal(psl.total_points(X), expected[1])

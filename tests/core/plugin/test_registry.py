@@ -86,3 +86,9 @@ def test_a_missing_extra_says_how_to_install_it():
     assert not component.available
     with pytest.raises(PluginError, match="pip install absent"):
         component.load()
+
+
+def test_a_reader_that_cannot_be_imported_spares_the_others(registry_with):
+    readers = registry_with(acme=OFFER.format(family="readers", name="sas", target="absent:Sas")).family("readers")
+    with pytest.warns(UserWarning, match="'sas' cannot be imported"):
+        assert len(readers.working()) == len(readers.names()) - 1
