@@ -39,6 +39,14 @@ def test_sigmoid_matches_scipy(table):
     )
 
 
+@pytest.mark.parametrize("rows", [1e3, 1e5, 1e7, 1e9])
+@pytest.mark.parametrize(("common", "rare"), [(0.02, 0.9), (0.001, 0.5), (0.5, 0.99)])
+def test_a_few_rows_among_very_many_get_their_own_rate(rows, common, rare):
+    sizes, rates = np.array([[rows, 20]]), np.array([[common, rare]])
+    table = CountTables(np.arange(2), sizes * rates, sizes * (1 - rates))
+    assert Sigmoid().fit(table) == pytest.approx(rates, rel=0.03)
+
+
 @given(count_tables(least=1))
 def test_beta_matches_scipy(table):
     s = np.arange(1, len(table.totals) + 1) / (len(table.totals) + 1)

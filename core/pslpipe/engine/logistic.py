@@ -10,6 +10,8 @@ from pslpipe.engine.tables import CountTables
 
 MOST_STEPS = 100
 CONVERGED = 3e-7  # the log-likelihood still to gain for each row, before a last step that about squares it
+# The last step goes unchecked, so it must be short in log odds too: a few rows among millions hardly show in the gain.
+LAST_STEP = 0.25
 LARGEST_LOGIT = 30.0
 
 
@@ -126,7 +128,14 @@ def _newton(design: FloatArray, events: FloatArray, non_events: FloatArray, ridg
         for f in range(size):
             beta[f] += step[f]
         if decrement < 2 * CONVERGED * weight:
-            return
+            longest = 0.0
+            for t in range(len(events)):
+                moved = 0.0
+                for f in range(size):
+                    moved += design[t, f] * step[f]
+                longest = max(longest, abs(moved) * (events[t] + non_events[t] > 0))
+            if longest < LAST_STEP:
+                return
 
 
 @kernel
