@@ -12,7 +12,8 @@ BENCHMARKS = {
     own.__name__: own
     for own in (
         *(peers.small, peers.large, peers.scaling, peers.unlabelled),
-        *(features.components, features.interfaces, features.honesty, features.sturdiness, features.cluster),
+        *(features.components, features.interfaces, features.honesty),
+        *(features.sturdiness, features.priors, features.cluster),
     )
 }
 

@@ -13,7 +13,7 @@ from harness import publish, read, seconds
 from sklearn.metrics import log_loss, roc_auc_score
 from worker import fold_of, simulated
 
-from pslpipe import ProbabilisticScoringList, read_table, registry, validate
+from pslpipe import ProbabilisticScoringList, PUClassifier, read_table, registry, validate
 
 FAMILIES = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}
 
@@ -152,6 +152,18 @@ def sturdiness(options):
             }
         )
     publish("sturdiness", rows)
+
+
+def priors(options):
+    rows = []
+    for path in options.paths:
+        X, y = read(path)
+        draws = (y * (np.random.default_rng(seed).random(len(y)) < 0.3) for seed in range(5))
+        estimate = np.mean([PUClassifier().fit(X, labelled).prior_ for labelled in draws])
+        rows.append(
+            {"table": path.stem, "rows": f"{len(y):,}", "true prior": f"{y.mean():.2f}", "estimate": f"{estimate:.2f}"}
+        )
+    publish("priors", rows)
 
 
 def cluster(options):

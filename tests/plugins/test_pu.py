@@ -51,12 +51,37 @@ def test_with_a_given_prior_overlapping_classes_get_calibrated_risks():
         assert model.prior_ == y.mean()
 
 
+def test_the_prior_of_overlapping_classes_is_estimated_fairly():
+    tables = [clinic(4000, seed) for seed in range(3)]
+    errors = [PUClassifier(sampler="elkan-noto").fit(X, hidden(y)).prior_ - y.mean() for X, y in tables]
+    assert abs(np.mean(errors)) < 0.05
+
+
+def test_rules_count_toward_the_default_stage_though_the_share_of_labels_levels_off():
+    rng = np.random.default_rng(0)
+    X = rng.random((3000, 6)) < 0.4
+    y = (rng.random(3000) < expit(X.sum(axis=1) * 6 - 3)).astype(int)
+    assert fit(X, hidden(y, 0.25), pu="elkan-noto", prior=y.mean(), max_stages=6).best_stage_ == 6
+
+
 @every_sampler
 def test_scores_of_training_rows_are_out_of_sample(sampler):
     rng = np.random.default_rng(0)
     X, labelled = rng.normal(size=(600, 5)), rng.random(600) < 0.2
-    # A full tree scores every unlabelled row that it saw as 0, and would leave nothing to rank by or to estimate from.
-    assert PUClassifier(DecisionTreeClassifier(), sampler).fit(X, labelled).prior_ > 0.5
+    scored, seen_before = set(), set()
+
+    class Remembering(DecisionTreeClassifier):
+        def fit(self, X, y):
+            self.seen_ = set(X[:, 0])
+            return super().fit(X, y)
+
+        def predict_proba(self, X):
+            scored.update(X[:, 0])
+            seen_before.update(self.seen_.intersection(X[:, 0]))
+            return super().predict_proba(X)
+
+    PUClassifier(Remembering(), sampler).fit(X, labelled)
+    assert (len(scored), len(seen_before)) == (600, 0)
 
 
 @every_sampler
@@ -93,7 +118,10 @@ def test_the_final_model_may_differ_and_a_pipeline_may_take_the_raw_table():
 def test_labels_may_be_written_in_many_ways(labels):
     X, y = clear_cut(300)
     written = [labels[label] for label in hidden(y)]
-    for make in (lambda y: PUClassifier(LogisticRegression()).fit(X, y), lambda y: fit(X, y, pu="spies")):
+    for make in (
+        lambda y: PUClassifier(LogisticRegression(solver="liblinear")).fit(X, y),
+        lambda y: fit(X, y, pu="spies"),
+    ):
         assert np.array_equal(risk(make(written), X), risk(make(hidden(y)), X))
 
 

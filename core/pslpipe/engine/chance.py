@@ -40,12 +40,20 @@ def stage_charges(
     return np.asarray(charges if width == 1 else (charges + width - 2) * width / (width - 1))
 
 
-def default_stage(rules: Sequence[CodedRule], stages: Sequence[CountTables], n_columns: int) -> int:
-    """The stage with the best charged likelihood. It comes from a logistic fit, whatever the calibrator and the loss."""
+def default_stage(
+    rules: Sequence[CodedRule], seen: Sequence[CountTables], true: Sequence[CountTables], n_columns: int
+) -> int:
+    """The stage with the best charged likelihood. It comes from a logistic fit, whatever the calibrator and the loss.
+
+    If only some events are labelled, the fit is to the `true` counts, and the likelihood is that of the labels `seen`:
+    their chance levels off at the label frequency, where a logistic curve of their own would go on rising.
+    """
     n_required = sum(rule.required >= 0 for rule in rules)
-    nats = np.sum([tables.nats(fit_logistic(tables).risk) for tables in stages], axis=0)[n_required:]
+    frequency = seen[0].events[0].sum() / true[0].events[0].sum()
+    fits = zip(seen, map(fit_logistic, true), strict=True)
+    nats = np.sum([tables.nats(frequency * fit.risk) for tables, fit in fits], axis=0)[n_required:]
 
     def best(*terms: float) -> int:
-        return int(np.argmin(nats + np.cumsum([0, *stage_charges(rules[n_required:], n_columns, len(stages), *terms)])))
+        return int(np.argmin(nats + np.cumsum([0, *stage_charges(rules[n_required:], n_columns, len(seen), *terms)])))
 
     return n_required + (best() if n_required or best(1.0, SIGNAL_MARGIN) else 0)

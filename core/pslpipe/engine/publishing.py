@@ -34,11 +34,12 @@ def publish(
     rules = tuple(rule.decoded(bins) for rule in coded)
     costs = problem.constraints.costs.by_column.tolist()
     columns = tuple(attrs.evolve(bins.columns[c], cost=costs[c]) for c in sorted({rule.column for rule in coded}))
-    evidence = labelled.patterns(coded).stage_tables(points_array(coded, 1)) if labelled else stages
+    seen = labelled.patterns(coded).stage_tables(points_array(coded, 1)) if labelled else stages
+    true = [expected_counts(seen[0], prior.share)] if prior else seen
     # The best by stage loss of the stages that beat chance; of equals the last, whose likelihood is better.
-    eligible = losses[n_required : default_stage(coded, evidence, len(bins.columns)) + 1]
+    eligible = losses[n_required : default_stage(coded, seen, true, len(bins.columns)) + 1]
     best = n_required + int(np.flatnonzero(eligible <= eligible.min() + ROUNDING)[-1])
-    tables = risk_tables(rules, columns, evidence, problem.judge.calibrator, prior=prior)
+    tables = risk_tables(rules, columns, seen, problem.judge.calibrator, true=true)
     return Card(
         bins.outcome,
         bins.inputs,
@@ -60,14 +61,16 @@ def risk_tables(
     calibrator: Calibrator,
     *,
     searched: bool = True,
-    prior: Prior | None = None,
+    true: Sequence[CountTables] | None = None,
 ) -> tuple[tuple[RiskTable, ...], ...]:
-    """The card's tables at `[stage][column of points]`. Rules that were not `searched` on these counts owe chance nothing."""
+    """The card's tables at `[stage][column of points]`. Rules that were not `searched` on these counts owe chance nothing.
+
+    The risks come from the `true` counts, if `stages` count only the labelled events.
+    """
     by_name, by_class = {column.name: column for column in columns}, []
-    for k, tables in enumerate(stages):
+    for k, (tables, counts) in enumerate(zip(stages, true or stages, strict=True)):
         finalize = getattr(calibrator, "finalize", None)
-        true = expected_counts(tables, prior.share) if prior else tables
-        risk = finalize(true, np.arange(len(tables)) * searched) if finalize else calibrator.fit(true)
+        risk = finalize(counts, np.arange(len(tables)) * searched) if finalize else calibrator.fit(counts)
         if not (risk.min() >= -ROUNDING and risk.max() <= 1 + ROUNDING and np.diff(risk).min(initial=0) >= -ROUNDING):
             raise PluginError(f"{name_of(calibrator)} gave risks that fall as the total rises, or lie outside 0..1.")
         low = int(tables.totals[0])

@@ -7,7 +7,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from pslpipe import BoolArray, PULabels, number_option
 from pslpipe_plugins.pu.base import Committee, Sampler, fit_and_score
-from pslpipe_plugins.pu.calibration import calibrated, estimate_prior
+from pslpipe_plugins.pu.calibration import calibrated
+from pslpipe_plugins.pu.prior import estimate_prior
 
 ROTATION = 10
 

@@ -4,7 +4,8 @@ import attrs
 
 from pslpipe import BoolArray, PULabels
 from pslpipe_plugins.pu.base import CrossFittingSampler, forest
-from pslpipe_plugins.pu.calibration import calibrated, estimate_prior
+from pslpipe_plugins.pu.calibration import calibrated
+from pslpipe_plugins.pu.prior import estimate_prior
 
 
 @attrs.frozen(kw_only=True)

@@ -5,7 +5,8 @@ import numpy as np
 
 from pslpipe import BoolArray, PULabels, number_option
 from pslpipe_plugins.pu.base import forest
-from pslpipe_plugins.pu.calibration import calibrated, estimate_prior
+from pslpipe_plugins.pu.calibration import calibrated
+from pslpipe_plugins.pu.prior import estimate_prior
 from pslpipe_plugins.pu.relabelling import Relabelling
 
 TREES = 30
