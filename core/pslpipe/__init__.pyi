@@ -23,6 +23,7 @@ from .card.rules import format_number as format_number
 from .card.rules import points_array as points_array
 from .card.stopping import Stopping as Stopping
 from .card.stopping import threshold_of as threshold_of
+from .cli.result import Run as Run
 from .cli.samples import evident_event as evident_event
 from .cli.samples import read_sample as read_sample
 from .cli.scoring import card_for as card_for
@@ -33,7 +34,7 @@ from .cli.shared import print_json as print_json
 from .cli.shared import progress as progress
 from .cli.shared import reads_tables as reads_tables
 from .cli.shared import takes_threshold as takes_threshold
-from .cli.training import Run as Run
+from .cli.shared import takes_weights as takes_weights
 from .engine.binning import Bins as Bins
 from .engine.candidates import ColumnCuts as ColumnCuts
 from .engine.choosing import Choice as Choice
@@ -95,10 +96,12 @@ from .table.frames import take_rows as take_rows
 from .table.inference import infer_column as infer_column
 from .table.reading import ReadOptions as ReadOptions
 from .table.reading import read_table as read_table
+from .table.spelling import DECIMAL_COMMA as DECIMAL_COMMA
 from .table.spelling import MISSING_SPELLINGS as MISSING_SPELLINGS
 from .table.spelling import PADDING as PADDING
 from .table.spelling import YES_NO_SPELLINGS as YES_NO_SPELLINGS
 from .table.spelling import cell_key as cell_key
+from .table.spelling import with_decimal_point as with_decimal_point
 from .table.weights import effective_scale as effective_scale
 from .table.weights import read_weights as read_weights
 from .table.weights import weight_sums as weight_sums

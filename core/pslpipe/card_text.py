@@ -65,19 +65,20 @@ def title(card: Card) -> str:
 def preamble(card: Card) -> list[str]:
     """The paragraphs between the title and the rules."""
     table = card.stages[0][0]
-    cohort = f"{table.events[0] + table.non_events[0]:,.0f} rows"
-    found = [
-        cohort
-        if card.multiclass
-        else f"{cohort}, {table.events[0]:,.0f} {'labelled positives' if card.prior else 'events'}"
-    ]
+    # Survey weights are scaled to the number of plain rows that would say as much.
+    cohort = f"{table.events[0] + table.non_events[0]:,.0f} {'effective rows' if table.events[0] % 1 else 'rows'}"
+    if not card.multiclass:
+        cohort += f", {table.events[0]:,.0f} {'labelled positives' if card.prior else 'events'}"
+    found = [cohort]
     if card.prior:
         found.append(
             f"Learned from positive and unlabelled rows. The risks are those of the true class, whose share of all rows (the "
             f"prior) was {'estimated at' if card.prior.estimated else 'given as'} {card.prior.share:.1%}. They assume that the "
             "labelled positives are a random sample of all positives. Risks and intervals are conditional on the prior."
         )
-    return found + [INSTRUCTIONS + MULTICLASS_INSTRUCTIONS * card.multiclass] * bool(card.rules)
+    if card.rules:
+        found.append(INSTRUCTIONS + (MULTICLASS_INSTRUCTIONS if card.multiclass else ""))
+    return found
 
 
 def notes(card: Card, max_stage: int | None = None) -> list[str]:
@@ -85,7 +86,7 @@ def notes(card: Card, max_stage: int | None = None) -> list[str]:
     found = []
     if card.default_stage <= _last(card, max_stage):
         reason = f": {'later' if card.default_stage else 'the'} rules gained too little to be told from chance"
-        found.append("* default stage" + reason * (card.default_stage < len(card.rules)))
+        found.append("* default stage" + (reason if card.default_stage < len(card.rules) else ""))
     for column in card.columns:
         if markers := [*map(format_number, column.missing_values), *column.missing_text]:
             found.append(f"In {column.name}, {' and '.join(markers)} counts as missing.")
@@ -97,7 +98,7 @@ def has_costs(card: Card) -> bool:
 
 
 def stage_label(card: Card, stage: int) -> str:
-    return f"{stage}{'*' * (stage == card.default_stage)}"
+    return f"{stage}*" if stage == card.default_stage else str(stage)
 
 
 def rule_rows(card: Card, max_stage: int | None = None, feature_names: Names = None) -> Rows:
@@ -105,7 +106,8 @@ def rule_rows(card: Card, max_stage: int | None = None, feature_names: Names = N
     labels = [f" {label}" for label in card.outcome.classes] if card.multiclass else [""]
     rows = [["stage", "condition", *(word for label in labels for word in (label.strip() or "points", "missing"))]]
     costs = [f"{card.stage_costs[stage]:g}" for stage in range(len(card.stages))] if has_costs(card) else []
-    rows[0] += ["cost so far"] * bool(costs)
+    if costs:
+        rows[0].append("cost so far")
     for stage, condition in enumerate(_conditions(card, max_stage, feature_names), 1):
         rule = card.rules[stage - 1]
         points = [signed(value) for pair in zip(rule.class_points, rule.class_missing, strict=True) for value in pair]

@@ -50,7 +50,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     ignore : columns not to use.
     possibly_missing : for some columns, the share of cases in which they will be missing when the card is used.
     missing_values : values that stand for "not known": a list for all columns, or a mapping from column to list.
-    survey_weights : treat whole-numbered weights as sampling weights, not as frequencies.
+    survey_weights : treat whole-numbered weights as sampling weights. Otherwise they are frequencies.
     n_jobs : threads for large tables. None uses all cores. The result never depends on it.
     random_state : seeds every sample that the fit draws.
 
@@ -101,7 +101,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         ignore: Collection[Any] | None = None,
         possibly_missing: Mapping[Any, float] | None = None,
         missing_values: Any = None,
-        survey_weights: bool = False,
+        survey_weights: bool | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -174,9 +174,11 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy at the default stage."""
-        outcome = self._card.outcome
+        outcome, predicted = self._card.outcome, self.predict(X)
+        if hasattr(predicted, "compute"):  # a partitioned frame's labels fit in memory
+            y, predicted = y.compute(), predicted.compute()
         truth = outcome.encode(y).astype(bool) if outcome.against_rest else y
-        return float(accuracy_score(truth, self.predict(X), sample_weight=sample_weight))
+        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
     def describe(self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5) -> str:
         """The card as text. `feature_names` renames the columns: a list for all of them, or a mapping for some."""

@@ -6,6 +6,7 @@ from pslpipe.table.triage import left_out_notices
 
 # The mean of sensitivity and specificity, above which one rule is more likely a leak than a finding.
 TOO_GOOD = 0.98
+RARE_CLASS = 0.01
 
 
 def notices(card: Card, bins: Bins) -> list[str]:
@@ -16,6 +17,12 @@ def notices(card: Card, bins: Bins) -> list[str]:
         found.append(
             f"{card.rules[0].column!r} alone predicts the outcome almost perfectly. If it is not known at the time of "
             "prediction, leave it out with --ignore (ignore=)."
+        )
+    sizes = [table.events[0] for table in card.stages[0]]
+    if card.multiclass and min(sizes) < RARE_CLASS * sum(sizes):
+        found.append(
+            f"The class {card.outcome.classes[sizes.index(min(sizes))]!r} has only {min(sizes):,.0f} row(s). If it is a "
+            "slip or a code for a gap, correct those rows."
         )
     return [*bins.remarks, *found]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
-from pslpipe import CardError, DataError, SettingError, load, registry
+from pslpipe import CardError, DataError, PslpipeWarning, Required, SettingError, load, registry
 from tables import fit, three_classes
 
 X, Y = three_classes(4000)
@@ -61,3 +61,16 @@ def test_what_does_not_apply_is_refused():
 def test_a_continuous_outcome_is_refused(outcome):
     with pytest.raises(DataError, match="continuous"):
         fit(X[: len(outcome)], outcome)
+
+
+@pytest.mark.parametrize("search", registry().family("searches").usable())
+@pytest.mark.parametrize("required", ["noise", "smoker", Required("noise", cut=0.1)], ids=str)
+def test_a_required_column_gets_points_however_little_it_says(search, required):
+    first = fit(X, Y, search=search, prefix=[required], max_stages=2).rules_[0]
+    assert first.column in ("noise", "smoker")
+    assert any(first.points)
+
+
+def test_a_slip_in_the_outcome_is_pointed_out():
+    with pytest.warns(PslpipeWarning, match="'hearth' has only 3 row"):
+        fit(X, Y.mask(Y.index < 3, "hearth"), max_stages=1)

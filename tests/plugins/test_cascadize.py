@@ -76,3 +76,14 @@ def test_a_wrong_item_is_named(item, message):
 def test_several_classes_need_an_event():
     with pytest.raises(PslpipeError, match="--positive"):
         cascadize(SCORE, *three_classes(100))
+
+
+def test_a_score_in_which_higher_is_safer_is_refused_not_flattened():
+    X, y = clinic()
+    with pytest.raises(PslpipeError, match="higher total means a lower risk"):
+        cascadize([("age", "<", 60, 2)], X, y)
+    assert np.ptp(risk(cascadize([("age", "<", 60, 2)], X, y, positive=0), X)) > 0.3
+
+
+def test_a_cut_may_have_a_decimal_comma():
+    assert str(cascadize([("marker", ">", "1,5", 2)], *clinic()).rules[0]) == "marker > 1.5"

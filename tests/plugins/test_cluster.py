@@ -50,6 +50,7 @@ def test_prediction_goes_partition_by_partition():
     lazy = psl.predict_proba(table, stage=2)
     assert lazy.npartitions == 10
     assert np.array_equal(lazy.compute(), psl.predict_proba(X, stage=2))
+    assert psl.score(*parted(X, Y)) == psl.score(X, Y)
     assert psl.decide(table).compute().equals(psl.decide(X))
 
 

@@ -148,3 +148,15 @@ def test_the_command_line(cli, tmp_path):
     assert "No cycle is repeated" in cli("cycles", "suggest", "-", stdin="\n".join(ROUTINE)).stderr
     assert "--column" in cli("cycles", "suggest", "log.csv", exits=2).stderr
     assert "no cycle weights" in cli("cycles", "suggest", "-", "--weights", "log.csv", stdin="a", exits=2).stderr
+
+
+@pytest.mark.parametrize("n", [200, 2000])
+@pytest.mark.parametrize("shares", [1 / np.arange(1, 51), np.ones(3), np.ones(20), np.array([8, 1, 1])], ids=len)
+def test_frequent_actions_make_no_cycle_by_chance(n, shares):
+    logs = (np.random.default_rng(seed).choice(len(shares), n, p=shares / shares.sum()) for seed in range(5))
+    assert [suggest(log) for log in logs] == [[]] * 5
+
+
+def test_two_clean_rounds_are_enough_and_a_gap_is_an_action():
+    assert suggest(ROUTINE * 2)[0].score > 0
+    assert len(suggest(pd.Series([1, 2, np.nan] * 5))[0].cycle) == 3

@@ -93,7 +93,7 @@ def test_every_way_of_applying_a_card_agrees(cli, seed, power, trained_as, used_
 @pytest.mark.parametrize("cut", [1.2, 1.3])
 def test_a_float32_on_the_cut_is_on_the_cut(cli, operator, cut):
     X, y = clinic(200)
-    card = cascadize([("marker", operator, cut, 4)], X, y)
+    card = cascadize([("marker", operator, cut, 4)], X, 1 - y if "<" in operator else y)
     new = pd.DataFrame({"marker": np.float32([cut, 1, 2, np.nan])})
     assert card.total_points(new)[:3].tolist() == [4 * ("=" in operator), 4 * ("<" in operator), 4 * (">" in operator)]
     assert_all_agree(card, new, cli)
@@ -118,6 +118,14 @@ def test_sql_keeps_columns_reads_text_cells_and_misses_none_in_silence():
         assert scored["points"].tolist() == psl.total_points(X).tolist()
     with pytest.raises(pd.errors.DatabaseError, match="no such column"):
         by_sql(psl.export("sql"), X.drop(columns="age"))
+
+
+def test_sql_takes_no_number_from_the_start_of_other_text():
+    card = cascadize([("age", ">", 60, 4)], *clinic())
+    cells = pd.DataFrame({"age": ["70-80", "2020-01-01", "70.1.2", "<5", "7e+1", "-7e-1", "+70."]})
+    for scored in by_sql(card.export("sql"), cells):
+        assert scored["points"].tolist() == [card.rules[0].missing_points] * 4 + [4, 0, 4]
+    assert 'source."7" AS kept_1' in card.export("sql", table=2024, keep=7)
 
 
 @pytest.mark.parametrize("name", [*NASTY, "[x](http://example.org)", "a\nb"])

@@ -2,6 +2,7 @@ import gzip
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -194,3 +195,23 @@ def test_an_error_in_a_worksheet_is_no_silent_gap(cli, tmp_path):
         "'marker' holds numbers, but row 7 has '#DIV/0!'"
         in cli("run", "book.xlsx", "--target", "outcome", exits=2).stderr
     )
+
+
+def test_a_worksheets_percentages_are_read_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["built in", "custom", "plain", "unit"])
+    book.active.append([0.07, 1, 0.07, 7])
+    for cell, style in zip(["A2", "B2", "D2", "A9"], ["0%", "0.0%", '0"%"', "0%"], strict=True):
+        book.active[cell].number_format = style
+    book.save(tmp_path / "book.xlsx")
+    exported = write(tmp_path / "book.csv", "built in,custom,plain,unit\n7%,100.0%,0.07,7%\n")
+    assert read_table(tmp_path / "book.xlsx").equals(read_table(exported))
+
+
+def test_a_list_in_another_column_does_not_make_a_thousand_of_a_decimal(tmp_path):
+    with pytest.raises(DataError, match="--decimal"):
+        read_table(write(tmp_path / "data.csv", 'bili,visits\n1.125,"1,2"\n'))
+
+
+def test_a_name_that_begins_like_a_total_is_a_case(tmp_path):
+    assert len(read_table(write(tmp_path / "data.csv", "name,age\nA,1\nB,5\nMean Lee,2\n"))) == 3

@@ -1,3 +1,4 @@
+import base64
 import html
 import json
 import os
@@ -54,9 +55,13 @@ def test_the_calculator_gives_pythons_risk(tmp_path):
     assert [rule.column for rule in PSL.rules_[: PSL.best_stage_]] == [MARKUP, "marker", "ward"]
     cut = PSL.rules_[1].condition.cut
     cases = [[60, cut, "north"], [60.01, cut + 0.001, "Süd"], [70, None, "St Ann's"], [None, 3, None], [70], [70, 3]]
-    found = in_browser(PSL.export("html") + FILL_IN.replace("CASES", json.dumps(cases)), tmp_path)
+    typed = [[70, "0,5"], [70, " 0.5"], [70, "1,500"]]
+    found = in_browser(PSL.export("html") + FILL_IN.replace("CASES", json.dumps(typed + cases)), tmp_path)
     assert (found["label"], found["images"]) == (f"1. {MARKUP}", 0)
-    for answers, (shown, interval, _) in zip(cases, found["seen"], strict=True):
+    comma, point, doubtful = found["seen"][:3]
+    assert comma == point
+    assert doubtful[2].startswith("Type a plain number")
+    for answers, (shown, interval, _) in zip(cases, found["seen"][3:], strict=True):
         case = dict(zip([MARKUP, "marker", "ward"], answers, strict=False))
         assert shown == risk(PSL, case, stage=len(case))[0]
         lower, upper = map(card_text.percent, PSL.predict_interval(case, stage=len(case))[0])
@@ -70,6 +75,8 @@ def test_the_report_stands_alone_and_holds_no_row():
     page = validate(fit(table, Y, calibrator="beta"), table, Y, bootstrap=3).report()
     assert page.count('src="data:image/svg+xml') == 5
     assert not re.search(r"https?:|<link|<img src=x|98765|person-", page)
+    pictures = [base64.b64decode(own).decode() for own in re.findall(r"base64,([^\"]+)", page)]
+    assert not re.search(r"98765\.4|person-", "".join(pictures))
     assert "calibrator “beta”" in page
     assert "3 bootstrap refits" in page
 
@@ -98,6 +105,7 @@ def test_following_the_diagram_ends_where_decide_does():
         node = drawn.nodes[0]
         while not node.verdict:
             (node,) = (child for parent, child, met in drawn.edges if parent == node and met == answers[node.stage])
+        assert node.share == pytest.approx(np.mean(PSL.total_points(X, node.stage) == node.total))
         assert (node.stage, node.risk, node.verdict) == (stage, probability, "high" if decision else "low")
 
 

@@ -131,7 +131,7 @@ def test_the_command_line(cli, tmp_path):
         cli("evaluate", "card.json", "new.csv", "--json", "--recalibrate", "new.json", "--report", "r.html").stdout
     )
     assert pd.DataFrame(found["stages"])["auc"].tolist() == evaluate(PSL, NEW, TRUTH)["stages"]["auc"].tolist()
-    assert load("new.json") == recalibrate(PSL, NEW, TRUTH)
+    assert load("new.json") == recalibrate(load("card.json"), NEW, TRUTH)
     assert "Population stability" in cli("evaluate", "card.json", "new.csv", "--no-outcome").stdout
     assert "reason_2" in cli("predict", "card.json", "new.csv", "--reasons", 2).stdout
 
@@ -162,3 +162,37 @@ def test_a_column_of_codes_stays_one_as_a_subgroup(cli, tmp_path):
     )
     assert plain["stages"] == split["stages"]
     assert [row["site"] for row in split["subgroups"]] == ["01", "02"]
+
+
+@pytest.mark.parametrize("events", [10, 30])
+def test_intervals_hold_the_truth_with_few_events(events):
+    covered = []
+    for seed in range(20):
+        noise, y = np.random.default_rng(seed).normal(size=(200, 3)), np.arange(200) < events
+        found = evaluate(fit(noise[::-1] + 0.1, np.roll(y, 50), max_stages=3), noise, y)["stages"].iloc[-1]
+        covered.append(found["auc lower"] <= 0.5 <= found["auc upper"])
+    assert sum(covered) >= 18
+
+
+def test_too_few_events_or_a_perfect_split_claim_no_certainty():
+    few = evaluate(PSL, NEW[:12], TRUTH[:12])["stages"].loc[PSL.best_stage_]
+    assert few[["auc lower", "brier upper", "calibration-slope"]].isna().all()
+    perfect = evaluate(PSL, NEW[:40], risk(PSL, NEW[:40]) > 0.5)["stages"].loc[PSL.best_stage_]
+    assert perfect["auc lower"] < 0.95 < perfect["auc"] == 1
+    assert np.isnan(perfect["calibration-slope"])
+
+
+def test_sites_may_be_both_groups_and_subgroups_and_outcomes_may_be_respelt(cli, tmp_path):
+    X.assign(outcome=Y.map({1: "yes", 0: "no"}), site=X.index % 6).to_csv(tmp_path / "data.csv", index=False)
+    run = "run data.csv --target outcome --max-stages 3 --group site --by site --bootstrap 0 --out card.json --json"
+    found = json.loads(cli(*run.split()).stdout)
+    assert (len(found["validation"]["subgroups"]), list(found["left_out"])) == (6, ["site"])
+    expected = cli("evaluate", "card.json", "data.csv").stdout
+    for labels, options in ((["FALSE", "TRUE"], []), ([0, 1], []), (["well", "ill"], ["--positive", "ill"])):
+        X.assign(outcome=np.take(labels, Y)).to_csv(tmp_path / "new.csv", index=False)
+        assert cli("evaluate", "card.json", "new.csv", *options).stdout == expected
+
+
+def test_the_labels_that_are_pooled_as_no_event_are_listed():
+    table, y = three_classes()
+    assert "'Haert'" in str(evaluate(fit(table, y, positive="heart"), table, y.mask(y.index == 0, "Haert")))

@@ -13,6 +13,7 @@ from pslpipe.table.frames import take_rows
 from pslpipe.table.weights import effective_scale, read_weights, weight_sums
 
 MOST_CASES = 500_000
+TALLY_SHARE = 0.25  # of the weight, in combinations that have more than one outcome
 
 
 @attrs.frozen(eq=False)
@@ -56,13 +57,21 @@ class Sample:
     def frequencies(self) -> bool:
         return effective_scale(weight_sums(self.row_weights()), self.survey) is None
 
-    def evidence(self) -> FloatArray:
-        """Weights whose sum says how many rows' worth of evidence there is."""
-        return self.row_weights() * (effective_scale(weight_sums(self.row_weights()), self.survey) or 1.0)
+    @property
+    def is_tally(self) -> bool:
+        """Whether the rows are counts of cases: each combination of values comes once for each outcome that it has."""
+        X, weights = pd.DataFrame(take_rows(self.X, slice(None))), self.row_weights()
+        values = pd.util.hash_pandas_object(X, index=False).to_numpy()
+        rows = pd.DataFrame({"values": values, "outcome": np.asarray(self.y)})
+        shared = rows["values"].duplicated(keep=False).to_numpy()
+        return not rows.duplicated().any() and bool(weights[shared].sum() >= TALLY_SHARE * weights.sum())
 
     def unfolded(self) -> Self:
-        """A row of frequency 3 as three rows, so that resampling draws cases. Past `MOST_CASES`, as near as fits."""
-        if self.weights is None or self.groups is not None or not self.frequencies:
+        """A tally with a row for each case, so that resampling draws cases. Past `MOST_CASES`, as near as fits.
+
+        Other weighted rows stay whole: copies of one patient on both sides of a split would flatter the card.
+        """
+        if self.weights is None or self.groups is not None or not self.frequencies or not self.is_tally:
             return self
         weights = self.row_weights()
         copies = np.minimum(weights, np.ceil(weights * MOST_CASES / weights.sum())).astype(int)
@@ -72,5 +81,9 @@ class Sample:
         return attrs.evolve(self.take(np.repeat(np.arange(len(self)), copies)), weights=shares)
 
     def counted(self) -> Self:
-        """Without the rows of weight 0."""
-        return self if (weights := self.row_weights()).all() else self.take(weights > 0)
+        """Without the rows of weight 0, and with weights whose sum says how many rows' worth of evidence there is."""
+        if self.weights is None:
+            return self
+        weights = self.row_weights()
+        scale = effective_scale(weight_sums(weights), self.survey) or 1.0
+        return attrs.evolve(self, weights=weights * scale).take(weights > 0)

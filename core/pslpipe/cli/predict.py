@@ -43,13 +43,16 @@ def predict(
     if reasons and (threshold is not None or stop_at_interval):
         raise click.UsageError("--reasons explains a whole stage, so it does not go with stopping early.")
     import attrs
+    import numpy as np
 
     from pslpipe.card.stopping import Stopping, threshold_of
     from pslpipe.cli import scoring
+    from pslpipe.cli.csv_output import write_csv
     from pslpipe.table.reading import read_chunks
 
     card = scoring.card_for(card_file, reading)
     options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
+    answer_counts = np.zeros((card.stage_number(stage), 3), int)
     with output_to(out) as stream:
         for number, frame in enumerate(read_chunks(data, options)):
             if threshold is None and not stop_at_interval:
@@ -59,4 +62,7 @@ def predict(
                 scored = scoring.decided_rows(stopping, frame, level, stop_at_interval)
             if reasons:
                 scored |= {str(name): own.values for name, own in card.reasons(frame, reasons, stage).items()}
-            scoring.write_csv(scoring.with_kept(frame, keep, scored), stream, header=number == 0)
+            write_csv(scoring.with_kept(frame, keep, scored), stream, header=number == 0)
+            answer_counts += (card.answers(frame, stage)[:, None] == np.arange(3)[:, None]).sum(axis=2)
+    for oddity in scoring.oddities(card, answer_counts):
+        click.echo(oddity, err=True)

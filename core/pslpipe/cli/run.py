@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pslpipe.cli.settings import column_values
-from pslpipe.cli.shared import check_outputs, reads_tables, takes_threshold
+from pslpipe.cli.shared import check_outputs, reads_tables, takes_threshold, takes_weights
 from pslpipe.plugin.registry import registry
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ STEPS = registry().family("run_steps").working()
 
 @reads_tables
 @takes_threshold
+@takes_weights
 @click.command(params=[option for step in STEPS for option in step.options])
 @click.argument("data", required=False)
 @click.option("--target", metavar="COL", help="The column to predict.")
@@ -35,7 +36,6 @@ STEPS = registry().family("run_steps").working()
     metavar="COL=RATE",
     help="In use, COL is missing this often.",
 )
-@click.option("--weight", metavar="COL", help="The column of sample weights.")
 @click.option("--group", metavar="COL", help="Rows that share this column's value stay in one fold.")
 @click.option("--costs", metavar="FILE", help="A table of each column and what it costs to ask for.")
 @click.option("--budget", type=float, help="The most that the card's columns may cost together.")
@@ -97,7 +97,7 @@ def run(
                 raise click.UsageError("Ranking and validation need all the rows in one place. Run them on a sample.")
             training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, threshold)
             return
-    sample = training.training_sample(estimator, data, target, reading, weight=weight, group=group)
+    sample = training.training_sample(estimator, data, target, reading, weight, group)
     result = training.fit(estimator, sample, folds, threshold)
     if out:
         estimator.save(out)

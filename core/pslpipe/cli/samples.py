@@ -16,6 +16,7 @@ from pslpipe.table.outcome import Label, find_outcome
 from pslpipe.table.reading import ReadOptions, read_table
 from pslpipe.table.spelling import YES_NO_SPELLINGS, as_text, cell_key
 
+LARGE_WEIGHT = 10
 EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
 EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "-1"}
 
@@ -27,8 +28,9 @@ def read_sample(
     *,
     weight: str | None = None,
     group: str | None = None,
+    survey: bool | None = None,
 ) -> Sample:
-    """The special columns are taken out of the table."""
+    """The outcome and the weights are taken out of the table. `survey` says what whole weights are, if the user has."""
     frame = read_table(
         data,
         attrs.evolve(reading, expected=[target, *reading.expected], text=[*reading.text, *filter(None, [group])]),
@@ -49,8 +51,16 @@ def read_sample(
         groups = read_labels(column(group), reading.missing, as_codes=True)
         if groups.isna().any():
             raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
-    taken = {table.find(name) for name in filter(None, (target, weight, group))}
-    return Sample(frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]], y, weights, groups)
+    taken = {table.find(name) for name in filter(None, (target, weight))}
+    X = frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]]
+    sample = Sample(X, y, weights, groups, survey=bool(survey))
+    doubtful = weight and survey is None and sample.frequencies and sample.row_weights().mean() > LARGE_WEIGHT
+    if doubtful and not sample.is_tally:
+        raise SettingError(
+            f"The weights in {weight!r} would make {sample.row_weights().sum():,.0f} cases of {len(sample):,} rows. If so "
+            "many were observed, say --frequency-weights. If each row is one case, say --survey-weights."
+        )
+    return sample
 
 
 def read_costs(path: str) -> dict[str, float]:

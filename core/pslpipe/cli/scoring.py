@@ -1,25 +1,24 @@
 """A card's answers for the rows of a file, as columns of CSV."""
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import Any, TextIO
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from pslpipe.arrays import BoolArray
+from pslpipe.arrays import BoolArray, IntArray
 from pslpipe.card.model import Card, load
 from pslpipe.card.stopping import Stopping
+from pslpipe.card_text import percent
+from pslpipe.cli.csv_output import Columns
 from pslpipe.errors import SettingError
-from pslpipe.table.columns import distinct
 from pslpipe.table.frames import Table
 from pslpipe.table.reading import ReadOptions
 
-# What a spreadsheet would run as a formula. A plain number is no formula.
-FORMULA = re.compile(r"\s*(?![-+]?[\d.,]*([eE][-+]?\d+)?$)[-+=@]|[\t\r]")
-NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
-Columns = dict[str, Any]
+# A rule's no, yes or not known is pointed out if its share has risen by this much since training.
+ODD_RISE = (0.45, 0.45, 0.1)
+LEAST_ROWS = 30
 
 
 def card_for(path: str, reading: ReadOptions) -> Card:
@@ -83,19 +82,13 @@ def with_kept(frame: pd.DataFrame, keep: Sequence[str], scored: Columns) -> Colu
     return kept | scored
 
 
-def write_csv(columns: Columns, stream: TextIO, header: bool = True) -> None:
-    """Text stays text in a spreadsheet. Each distinct value is formatted once, and a card gives few of them."""
-    if header:
-        stream.write(",".join(map(_cell, columns)) + "\n")
-    texts = []
-    for cells in columns.values():
-        codes, values = distinct(cells)
-        texts.append(np.array([*map(_cell, values), ""], dtype=object)[codes].tolist())
-    stream.writelines(",".join(row) + "\n" for row in zip(*texts, strict=True))
-
-
-def _cell(value: object) -> str:
-    if not isinstance(value, str):
-        return str(value).removesuffix(".0")
-    text = f"'{value}" if FORMULA.match(value) else value
-    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
+def oddities(card: Card, answer_counts: IntArray) -> Iterator[str]:
+    """Rules that a file answers so unlike the training table that a unit or a spelling has probably changed."""
+    for rule, new, trained in zip(card.rules, answer_counts, np.array(card.answer_counts), strict=False):
+        if new.sum() >= LEAST_ROWS:
+            now, before = new / new.sum(), trained / trained.sum()
+            for answer in np.flatnonzero(now - before > ODD_RISE)[-1:]:
+                yield (
+                    f"{str(rule)!r} is {('not met', 'met', 'not known')[answer]} in {percent(now[answer])} of these rows, "
+                    f"against {percent(before[answer])} in training. Check the column's unit and spelling."
+                )

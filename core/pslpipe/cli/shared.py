@@ -61,6 +61,19 @@ def reads_tables(command: click.Command) -> click.Command:
     return command
 
 
+def takes_weights(command: click.Command) -> click.Command:
+    """Put above `click.command`. Adds the options `weight` and `survey_weights`, for `read_sample`."""
+    command.params += [
+        click.Option(["--weight"], metavar="COL", help="The column of sample weights."),
+        click.Option(
+            ["--survey-weights/--frequency-weights"],
+            default=None,
+            help="Whether a whole weight stands for people who were not sampled, or counts observed cases.",
+        ),
+    ]
+    return command
+
+
 THRESHOLD = [
     click.Option(["--threshold"], type=float, metavar="RISK", help="Decide at this risk.  [default: 0.5]"),
     click.Option(["--miss-cost"], type=float, metavar="M", help="Or decide as if a miss cost M false alarms."),

@@ -1,113 +1,27 @@
-"""The steps of `pslpipe run`."""
+"""From the options of `pslpipe run` to a fitted list."""
 
-import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
-import click
 import numpy as np
 import pandas as pd
 
-from pslpipe.assessment.predictions import HEADLINE_SCORERS, predictions_by_stage
-from pslpipe.assessment.resampling import folds_of, refits, stage_index, stage_rows
 from pslpipe.assessment.sample import Sample
-from pslpipe.card import storage
-from pslpipe.card.model import Card
 from pslpipe.card.stopping import threshold_of
-from pslpipe.card_text import aligned, printable, stage_label
+from pslpipe.card_text import printable
 from pslpipe.cli import settings
 from pslpipe.cli.main import notice
+from pslpipe.cli.result import Run
 from pslpipe.cli.samples import evident_event, read_sample
-from pslpipe.cli.scoring import write_csv
-from pslpipe.cli.shared import print_json, progress
-from pslpipe.errors import DataError, SettingError, listed
+from pslpipe.cli.shared import progress
+from pslpipe.errors import SettingError, listed
 from pslpipe.estimator import ProbabilisticScoringList
-from pslpipe.files import atomic_write
-from pslpipe.plugin.parameters import as_list, as_seed
+from pslpipe.plugin.parameters import as_list
 from pslpipe.table.frames import find_name
 from pslpipe.table.reading import ReadOptions
 
-HEADINGS = {"auc": "AUC", "brier": "Brier", "log-loss": "log loss"}
-
-
-@attrs.define
-class Run:
-    """A finished fit, with the sections that will be printed below its card: as text, and as JSON."""
-
-    estimator: ProbabilisticScoringList
-    sample: Sample
-    n_folds: int
-    threshold: float
-    validated: bool = False  # set by a step that has given the figures itself
-    text: list[str] = attrs.field(factory=list)
-    content: dict[str, Any] = attrs.field(factory=dict)
-
-    def count_questions(self) -> None:
-        card = self.estimator.card_
-        if card.multiclass:
-            return
-        stages, weights = card.decide(self.sample.X, self.threshold)["stage"].to_numpy(), self.sample.row_weights()
-        asked = [len({rule.column for rule in card.rules[:stage]}) for stage in range(len(card.stages))]
-        questions, cost = (
-            float(np.average(np.take(own, stages), weights=weights)) for own in (asked, card.stage_costs)
-        )
-        self.text.append(
-            f"Stopping early, the training cases need {questions:.1f} of the {asked[card.default_stage]} questions on "
-            f"average,\nat a mean cost of {cost:.3g} of {card.stage_costs[card.default_stage]:.3g}."
-        )
-        self.content["early_stopping"] = {"threshold": self.threshold, "mean_questions": questions, "mean_cost": cost}
-
-    def cross_validate(self) -> None:
-        card, sample = self.estimator.card_, self.sample.counted().unfolded()
-        if self.validated or self.n_folds < 2:
-            return
-        try:
-            folds = folds_of(sample, card.outcome.encode(sample.y), self.n_folds, as_seed(self.estimator.random_state))
-            measure, by_fold = functools.partial(_held_out_scores, n_rules=len(card.rules)), []
-            with progress("Cross-validating", len(folds)) as advance:
-                for scores in refits(self.estimator, sample, folds, measure):
-                    by_fold.append(scores)
-                    advance()
-        except (DataError, SettingError) as error:
-            notice(f"The card is not cross-validated. {error}")
-            return
-        mean = pd.DataFrame(
-            np.ma.masked_invalid(by_fold).mean(axis=0).filled(np.nan),
-            stage_index(len(card.rules)),
-            list(HEADLINE_SCORERS),
-        )
-        rows = [["stage", *HEADINGS.values()]] + [
-            [stage if isinstance(stage, str) else stage_label(card, stage), *(f"{value:.3f}" for value in values)]
-            for stage, *values in mean.itertuples()
-        ]
-        self.text.append(
-            f"Cross-validated performance{', corrected for the prior' * bool(card.prior)}: "
-            f"the mean of {len(folds)} folds, each with a card of its own\n"
-            f'{aligned(rows)}\n"default" is each fold\'s own default stage.'
-        )
-        self.content["cross_validation"] = {
-            "folds": len(folds),
-            "corrected_for_prior": bool(card.prior),
-            "stages": mean.reset_index().to_dict("records"),
-        }
-
-    def write_ranking(self, path: str) -> None:
-        ranking = self.estimator.unlabelled_proba_
-        assert ranking is not None
-        rows = self.sample.X.loc[ranking.index]
-        scored = {"row": ranking.index.to_numpy(), "probability": ranking.to_numpy()}
-        with atomic_write(path) as stream:
-            write_csv(
-                scored | {name + " (input)" * (name in scored): cells.values for name, cells in rows.items()}, stream
-            )
-
-    def print(self, as_json: bool) -> None:
-        card = self.estimator.card_
-        if as_json:
-            print_json({"card": storage.to_dict(card), "left_out": self.estimator.left_out_, **self.content})
-        else:
-            click.echo("\n\n".join([card.describe(threshold=self.threshold), _pipeline(card), *self.text]))
+USUAL_MARKERS = (-99, -999, -9999, -99999, 9999, 99999)
 
 
 def configured(config: str | None, named: Mapping[str, Any], assignments: Sequence[str]) -> ProbabilisticScoringList:
@@ -119,11 +33,16 @@ def configured(config: str | None, named: Mapping[str, Any], assignments: Sequen
 
 
 def training_sample(
-    estimator: ProbabilisticScoringList, data: str | None, target: str | None, reading: ReadOptions, **special: Any
+    estimator: ProbabilisticScoringList,
+    data: str | None,
+    target: str | None,
+    reading: ReadOptions,
+    weight: str | None,
+    group: str | None,
 ) -> Sample:
     """Read the table, and tell the estimator what the reading options and the labels say."""
     if data is None:
-        if target or any(special.values()):
+        if target or weight or group:
             raise SettingError("Name the table too: pslpipe run DATA --target COL.")
         sample = _breast_cancer()
         estimator.positive = estimator.positive or "malignant"
@@ -131,7 +50,10 @@ def training_sample(
         raise SettingError("Name the column to predict with --target.")
     else:
         reading = attrs.evolve(reading, text=list(map(str, as_list(estimator.categorical) + as_list(estimator.ignore))))
-        sample = attrs.evolve(read_sample(data, reading, target, **special), unlabelled=estimator.pu is not None)
+        sample = read_sample(data, reading, target, weight=weight, group=group, survey=estimator.survey_weights)
+    sample = attrs.evolve(sample, unlabelled=estimator.pu is not None)
+    if group:  # it stays in the table, so that results can be given by it
+        estimator.ignore = [*as_list(estimator.ignore), group]
     if estimator.positive is None:
         estimator.positive = evident_event(sample.counted().y, sample.unlabelled)
     _add_markers(estimator, reading, sample.X.columns)
@@ -181,20 +103,13 @@ def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, thres
         estimator.fit(sample.X, sample.y, sample.weights)
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
         notice(printable(f"Read as categories: {listed(categories)}."))
+    for name, values in estimator.card_.read(sample.X)[1].items():
+        for marker in np.intersect1d([np.fmin.reduce(values), np.fmax.reduce(values)], USUAL_MARKERS):
+            if np.count_nonzero(np.abs(values - marker) < abs(marker) / 2) == np.count_nonzero(values == marker):
+                notice(
+                    f"{name!r} holds {marker:g}, far from its other values. If it means a gap, add --missing {marker:g}."
+                )
     return Run(estimator, sample, n_folds, threshold_of(threshold))
-
-
-def _held_out_scores(card: Card, train: Sample, test: Sample, n_rules: int) -> Any:
-    scores = np.array([[stage.score(name) for name in HEADLINE_SCORERS] for stage in predictions_by_stage(card, test)])
-    return scores[stage_rows(card, n_rules)]
-
-
-def _pipeline(card: Card) -> str:
-    used = card.pipeline["settings"]
-    parts = [
-        f"{name.replace('_', ' ')} {used[name]['name']}" for name in ProbabilisticScoringList._families if used[name]
-    ]
-    return f"Made with {', '.join(parts)}."
 
 
 def _breast_cancer() -> Sample:

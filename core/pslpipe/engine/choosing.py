@@ -13,7 +13,7 @@ from pslpipe.engine.chance import MISSING_CHARGE, choice_charges
 from pslpipe.engine.constraints import Slot
 from pslpipe.engine.judging import Judge
 from pslpipe.engine.rules import CodedRule
-from pslpipe.engine.screening import most_promising, standing
+from pslpipe.engine.screening import RESIDUAL, most_promising, standing
 from pslpipe.errors import PluginError
 from pslpipe.plugin.contracts import Binarizer
 from pslpipe.plugin.options import name_of
@@ -142,10 +142,20 @@ class Chooser:
         if multiclass:
             # Points that a class does not need would only be noise on the card.
             needed = nats + MISSING_CHARGE < nats[:, -1:]
-            return points, np.where(needed | (points == 0), loss, loss.max() + 1), nats
+            allowed = needed | (points == 0)
+            if self._slot.required >= 0:  # a required rule must score for some class, however little it says
+                says_most = np.abs(self._residuals_above(positions)).argmax(axis=0) == k
+                allowed[says_most] = points[says_most] != 0
+            return points, np.where(allowed, loss, loss.max() + 1), nats
         if not self._symmetric or self._directed:
             loss = np.where(self._allowed(positions, points), loss, np.inf)
         return points, loss, nats
+
+    def _residuals_above(self, positions: IntArray) -> FloatArray:
+        """At `[column of points, condition]`, for a span of one column."""
+        residuals = self._screen.moments[:, self._screen.order, RESIDUAL]
+        above = residuals[:, :-1].sum(axis=1, keepdims=True) - residuals[:, :-1].cumsum(axis=1)
+        return np.column_stack([above, residuals[:, -1]])[:, positions]
 
     def _allowed(self, positions: IntArray, points: IntArray) -> BoolArray:
         slot, column = self._slot, self._span.column[positions]

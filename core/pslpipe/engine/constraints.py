@@ -95,7 +95,12 @@ class Constraints:
     def pending(self, rules: Sequence[CodedRule]) -> list[Slot]:
         """The places of the prefix that may come next."""
         filled = {rule.required for rule in rules}
-        return [slot for slot in self.prefix if slot.required not in filled][: 1 if self._ordered else None]
+        slots = [slot for slot in self.prefix if slot.required not in filled]
+        if self._ordered:
+            return slots[:1]
+        # A column's fixed conditions go before its free ones, which could otherwise take the same cut.
+        fixed = {slot.columns[0] for slot in slots if slot.position is not None}
+        return [slot for slot in slots if slot.position is not None or slot.columns[0] not in fixed]
 
     def free_slot(self, rules: Sequence[CodedRule]) -> Slot:
         if self._most_per_column is None and self.costs.budget is None:

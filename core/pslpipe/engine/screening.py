@@ -16,6 +16,8 @@ WEIGHT, RESIDUAL, VARIANCE, TREND = range(4)
 CATEGORY_PRIOR = 2.0
 # The estimate assumes no larger effect, in log odds: the score test overrates a few rows that are all events.
 LARGEST_EFFECT = 2.5
+# With so many times the events that were expected, a Poisson likelihood gains more than that, and is a safe estimate.
+DECISIVE = 20.0
 
 
 class Screen(NamedTuple):
@@ -107,7 +109,10 @@ def _score_tests(moments: FloatArray, order: IntArray, starts: IntArray) -> tupl
                 free = max(free - (trend + part * own[gap, TREND]) ** 2, 1e-9)
                 effect = min(abs(z_residual) / free, LARGEST_EFFECT)
                 splits = met > 0 and rest > 1e-12 * known
-                gain[position] += effect * abs(z_residual) - effect**2 * free / 2 if splits else -np.inf
+                own_gain, excess = effect * abs(z_residual) - effect**2 * free / 2, abs(z_residual)
+                if splits and excess > DECISIVE * z_variance:
+                    own_gain = max(own_gain, (z_variance + excess) * np.log(1 + excess / z_variance) - excess)
+                gain[position] += own_gain if splits else -np.inf
                 share[position], direction[k, position] = part, 1 if z_residual >= 0 else -1
                 if position != gap:
                     b = order[position]

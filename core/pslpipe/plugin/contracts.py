@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from pslpipe.arrays import BoolArray, FloatArray, IntArray
     from pslpipe.card.model import Card
-    from pslpipe.cli.training import Run
+    from pslpipe.cli.result import Run
     from pslpipe.engine.binning import Bins
     from pslpipe.engine.candidates import ColumnCuts
     from pslpipe.engine.patterns import Patterns

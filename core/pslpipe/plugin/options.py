@@ -35,7 +35,7 @@ def require_number(name: str, value: Any, least: float, most: float = float("inf
     fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
     if not (fits and least <= float(value) <= most):
         bounds = f"from {least:g} to {most:g}" if most < 1e300 else f"of at least {least:g}"
-        raise SettingError(f"{name} must be a {'whole ' * whole}number {bounds}, not {value!r}.")
+        raise SettingError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
 
 
 def number_option(default: float | None, least: float, most: float = float("inf"), *, optional: bool = False) -> Any:

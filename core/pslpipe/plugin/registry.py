@@ -109,7 +109,7 @@ class Registry:
                 if not isinstance(component, Component):
                     raise TypeError(f"{caller.name} returned {component!r}, not a Component")
                 owners = family.claims.setdefault(component.name, {})
-                owners[hook.plugin_name + " again" * (hook.plugin_name in owners)] = component
+                owners[f"{hook.plugin_name} again" if hook.plugin_name in owners else hook.plugin_name] = component
 
         # One call a plugin: pluggy's own loop would let one plugin's error hide the others' components.
         for hook in caller.get_hookimpls():

@@ -1,7 +1,7 @@
 """Decides each training column's type from its cells."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -59,13 +59,20 @@ def infer_column(
             raise not_a_number(name, row_name, codes, values, parsed)
         return _checked(number, number.read(spread(parsed, codes)), triaged)
     column = Column(name, "category", _category_names(values, keys, codes))
-    if remarks is not None and (
-        merged := {as_text(v) for v, k in zip(values, keys, strict=True) if k} - set(column.categories)
-    ):
-        remarks.append(
-            f"In {name!r}, categories that differ only in case count as one: {listed(map(repr, sorted(merged)), 5)}."
-        )
+    if remarks is not None:
+        remarks += _remarks(column, {as_text(v) for v, k in zip(values, keys, strict=True) if k}, kind is not None)
     return column, spread([column.spellings.get(text or "", np.nan) for text in keys], codes)
+
+
+def _remarks(column: Column, written: set[str], declared: bool) -> Iterator[str]:
+    name, categories = column.name, column.categories
+    if merged := sorted(written - set(categories)):
+        yield f"In {name!r}, categories that differ only in case count as one: {listed(map(repr, merged), 5)}."
+    if not declared and len(categories) > MOST_CODES and all(own[0].isdigit() for own in categories):
+        yield (
+            f"{name!r} is read as {len(categories):,} codes, such as {categories[0]!r}. If they are quantities, remove "
+            f"any units and declare it with --numeric {name!r} (numeric=)."
+        )
 
 
 def _checked(column: Column, values: FloatArray, triaged: bool) -> tuple[Column, FloatArray]:
@@ -86,7 +93,10 @@ def _is_measurement(keys: list[str | None], codes: IntArray) -> bool:
     """Whether the cells are meant as numbers, though some may not be readable as such."""
     numbers = [i for i, text in enumerate(keys) if text and QUANTITY.fullmatch(text)]
     others = [i for i, text in enumerate(keys) if text and not QUANTITY.fullmatch(text)] if numbers else []
-    if not numbers or any(PADDED_CODE.fullmatch(keys[i] or "") for i in numbers):
+    if not numbers:
+        return False
+    alike = len(numbers) <= MOST_CODES or len({len(keys[i] or "") for i in numbers}) == 1
+    if alike and any(PADDED_CODE.fullmatch(keys[i] or "") for i in numbers):
         return False  # nobody writes a quantity as 007
     if triage.DATE.fullmatch(keys[numbers[0]] or ""):
         return False

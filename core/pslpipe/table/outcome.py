@@ -9,7 +9,7 @@ import pandas as pd
 from pslpipe import limits
 from pslpipe.arrays import IntArray
 from pslpipe.errors import DataError, SettingError, listed, no_such
-from pslpipe.table.spelling import cell_key
+from pslpipe.table.spelling import YES_NO_SPELLINGS, cell_key
 
 Label = bool | int | float | str
 
@@ -81,11 +81,15 @@ def _with_classes(name: str, labels: list[Label], n_rows: int, positive: Label |
 
 
 def _match(label: Any, classes: tuple[Label, ...], error: type[Exception] = DataError) -> Label:
-    for known in [known for known in classes if known == label] + [
-        k for k in classes if cell_key(k) == cell_key(label)
-    ]:
-        return known
+    for reading in (lambda own: own, cell_key, _meaning):
+        if matches := [known for known in classes if reading(known) == reading(label)]:
+            return matches[0]
     raise error(no_such("outcome label", label, classes))
+
+
+def _meaning(label: Any) -> Any:
+    """Yes, TRUE and 1 are one label."""
+    return YES_NO_SPELLINGS.get(cell_key(label), cell_key(label))
 
 
 def _distinct_labels(y: Any, blanks_allowed: bool) -> tuple[IntArray, list[Label]]:
@@ -102,7 +106,7 @@ def _distinct_labels(y: Any, blanks_allowed: bool) -> tuple[IntArray, list[Label
         first = y.index[rows[0]] if isinstance(y, pd.Series) else rows[0]
         raise DataError(
             f"The outcome is missing (blank, NaN or infinity) in {len(rows):,} row(s), first in row {first}. "
-            "Remove those rows, or fill them in."
+            "Fill those rows in, or remove them (for a file, with --skip-row)."
         )
     if not all(isinstance(label, Label) for label in labels):
         kind = type(next(label for label in labels if not isinstance(label, Label))).__name__.capitalize()

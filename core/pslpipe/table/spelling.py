@@ -1,5 +1,7 @@
 """When two differently written cells mean the same."""
 
+import re
+
 import numpy as np
 
 PADDING = " \t\r\n\u00a0"
@@ -11,6 +13,13 @@ MISSING_SPELLINGS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "missing"}
 )
 MISSING_SPELLINGS |= {"?", ".", "-", "--", "–", "—"}
+# A comma that can only be a decimal mark: 1,500 and 1,125 may be thousands.
+DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
+
+
+def with_decimal_point(cell: object) -> object:
+    """One typed value, with no neighbours to show its decimal mark."""
+    return cell.replace(",", ".") if isinstance(cell, str) and DECIMAL_COMMA.fullmatch(cell.strip()) else cell
 
 
 def as_text(cell: object) -> str:

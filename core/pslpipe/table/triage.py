@@ -22,8 +22,9 @@ ID_NAME = re.compile(
     rf"(.* )?(id|uid|uuid|guid|mrn|ssn)|id .*|({_ENTITY}) ?(id|no|nr|num|number|key|code|names?|index)"
     r"|unnamed \d+|pid|index|row|no|nr|"
 )
-ENTITY_NAME = re.compile(_ENTITY)
-DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp|dob)( .*)?")
+# Alone, these may as well name an amount.
+ENTITY_NAME = re.compile(rf"(?!loan|account|order)({_ENTITY})")
+DATE_NAME = re.compile(r"(.* )?(?<!to )(date|datum|datetime|timestamp|dob)( .*)?")
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DAY = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]) ?\d\d?\2 ?(\d\d|\d{{4}})|\d\d?(st|nd|rd|th|\.)?[- /]?{_MONTH}[- /,]*\d{{2,4}}"
 DATE = re.compile(

@@ -1,43 +1,55 @@
-import re
-
 import click
 import numpy as np
 
-from pslpipe import MISSING_SPELLINGS, Column, DataError, Stopping, card_text, cell_key, no_such
+from pslpipe import (
+    MISSING_SPELLINGS,
+    UNKNOWN,
+    Column,
+    DataError,
+    Stopping,
+    card_text,
+    cell_key,
+    no_such,
+    with_decimal_point,
+)
 
 NOT_KNOWN = MISSING_SPELLINGS - {""} | {"unknown", "not known"}
 MOST_LISTED = 12
-# 1,500 and 1,125 may be thousands, so they are asked again.
-DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 
 
 def interview(stopping: Stopping, level: float, stop_at_interval: bool) -> None:
-    card, values = stopping.card, dict[str, float]()
-    answers = np.empty((0, 1), np.uint8)
+    card, stage, read = stopping.card, 0, set[str]()
+    answers = np.full((stopping.last, 1), UNKNOWN, np.uint8)
 
     def risk() -> str:
-        lower, upper = map(card_text.percent, card.interval_of(answers, level)[0])
-        probability = card.probabilities_of(answers)[0, card.outcome.event_position]
+        lower, upper = map(card_text.percent, card.interval_of(answers[:stage], level)[0])
+        probability = card.probabilities_of(answers[:stage])[0, card.outcome.event_position]
         return f"{card_text.percent(probability)} ({100 * level:g}% interval {lower} to {upper})"
+
+    def answered(i: int) -> str:
+        rule, answer = card.rules[i], answers[i, 0]
+        return f"{rule}: {('no', 'yes', 'not known')[answer]}, {card_text.signed(rule.by_answer[0, answer])}"
 
     _say(f"{card_text.title(card)}. Before any question: {risk()}.")
     _say('Answer "unknown" if you do not know.\n')
-    while not (verdict := stopping.verdicts(answers, level if stop_at_interval else None)[0]):
-        rule = card.rules[len(answers)]
-        column = card.column_named[rule.column]
-        if column.name not in values:
-            values[column.name] = _value_of(column)
-        (answer,) = rule.condition.answers(np.array([values[column.name]]), column)
-        answers = np.vstack([answers, [[answer]]])
-        points = card_text.signed(rule.by_answer[0, answer])
-        _say(
-            f"  {rule}: {('no', 'yes', 'not known')[answer]}, {points}. Total {card.totals_of(answers)[0, 0]}, risk {risk()}."
-        )
-    why = "No further answer could change that" if stopping.verdicts(answers)[0] else "The interval is clear of it"
-    side = "high risk, above" if verdict > 0 else "low risk, below"
-    _say(
-        f"\nDecision after {len(values)} question(s): {side} the threshold of {card_text.percent(stopping.threshold)}. {why}."
-    )
+    while not (verdict := stopping.verdicts(answers, stage, level if stop_at_interval else None)[0]):
+        column = card.column_named[card.rules[stage].column]
+        if column.name not in read:
+            read.add(column.name)
+            value = np.array([_value_of(column)])
+            for own, rule in zip(answers, card.rules, strict=False):
+                if rule.column == column.name:
+                    own[:] = rule.condition.answers(value, column)
+        stage += 1
+        _say(f"  {answered(stage - 1)}. Total {card.totals_of(answers[:stage])[0, 0]}, risk {risk()}.")
+    why = "The interval lies"
+    if stopping.verdicts(answers, stage)[0]:
+        why = "Whatever the other answers, the risk would end"
+        for i in stopping.outlooks[stage].known:
+            _say(f"  Known already, for rule {i + 1}: {answered(i)}.")
+    decision, side = ("high", "above") if verdict > 0 else ("low", "below")
+    threshold = card_text.percent(stopping.threshold)
+    _say(f"\nDecision after {len(read)} question(s): {decision} risk. {why} {side} the threshold of {threshold}.")
 
 
 def _say(text: str) -> None:
@@ -57,11 +69,7 @@ def _value_of(column: Column) -> float:
             continue
         try:
             if text in column.missing_text or text.strip("+-.,")[:1].isdigit():
-                return float(
-                    column.read(np.array([text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text], object))[
-                        0
-                    ]
-                )
+                return float(column.read(np.array([with_decimal_point(text)], object))[0])
         except DataError:
             pass
         _say('Type a plain number, such as 1500 or 1.5, or "unknown".')

@@ -1,17 +1,19 @@
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 import pslpipe
 
 
 @pslpipe.reads_tables
+@pslpipe.takes_weights
 @click.command()
 @click.argument("points")
 @click.argument("data")
 @click.option("--target", required=True, metavar="COL", help="The column that the score predicts.")
 @click.option("--positive", metavar="LABEL", help="The label of the event.")
-@click.option("--weight", metavar="COL", help="The column of sample weights.")
 @click.option("--calibrator", default="smooth", show_default=True, metavar="NAME")
 @click.option("--stage-loss", default="log-loss", show_default=True, metavar="NAME")
 @click.option("--out", metavar="FILE", help="Save the card as JSON.")
@@ -21,6 +23,7 @@ def command(
     target: str,
     positive: str | None,
     weight: str | None,
+    survey_weights: bool | None,
     out: str | None,
     reading: pslpipe.ReadOptions,
     **components: str,
@@ -38,11 +41,15 @@ def command(
 
     score = pslpipe.read_table(points, pslpipe.ReadOptions(expected=FIELDS, text=["column"], keep_last_row=True))
     codes = [item.column for item in read_items(score) if item.operator == "in"]
-    sample = pslpipe.read_sample(data, attrs.evolve(reading, text=codes), target, weight=weight)
+    sample = pslpipe.read_sample(data, attrs.evolve(reading, text=codes), target, weight=weight, survey=survey_weights)
     event = positive or pslpipe.evident_event(sample.y)
-    card = cascadize(
-        score, sample.X, sample.y, sample.weights, positive=event, missing_values=reading.missing, **components
-    )
+    settings: dict[str, Any] = {
+        "positive": event,
+        "missing_values": reading.missing,
+        "survey_weights": sample.survey,
+        **components,
+    }
+    card = cascadize(score, sample.X, sample.y, sample.weights, **settings)
     if out:
         card.save(out)
     click.echo(card.describe())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pslpipe import Column, Condition, DataError, cell_key, no_such
+from pslpipe import Column, Condition, DataError, cell_key, no_such, with_decimal_point
 
 FIELDS = ("column", "operator", "value", "points")
 OPERATORS: dict[str, Any] = {
@@ -32,7 +32,9 @@ class Item(NamedTuple):
         if self.operator == "missing":
             return Condition(column.name, "missing")
         if column.kind == "number":
-            (cut,) = column.read(np.array([self.value], dtype=object), lambda _: f"{self.row} of the score")
+            (cut,) = column.read(
+                np.array([with_decimal_point(self.value)], object), lambda _: f"{self.row} of the score"
+            )
             if self.operator == "in" or not np.isfinite(cut):
                 raise DataError(f"In {self.row} of the score, {column.name!r} must be compared with one number.")
             return Condition(column.name, self.operator, float(cut))

@@ -25,8 +25,12 @@ class Alignment(NamedTuple):
     saving: float  # in nats, over naming every action, and after naming the cycle
 
 
+def naming_cost(n_actions: int) -> float:
+    return float(np.log(max(n_actions, LEAST_ALPHABET)))
+
+
 def align(log: IntArray, cycle: IntArray, n_actions: int) -> Alignment:
-    naming = float(np.log(max(n_actions, LEAST_ALPHABET)))
+    naming = naming_cost(n_actions)
     steps, cost = _cheapest_path(log, cycle, naming, float(np.log(len(log) * len(cycle))))
     kind, place, time = steps[::-1].T
     return Alignment(kind, place, time, (len(log) - len(cycle)) * naming - cost)

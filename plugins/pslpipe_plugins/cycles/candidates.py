@@ -10,11 +10,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from pslpipe import DataError, IntArray
-from pslpipe_plugins.cycles.alignment import DROPPED, INSERTED, MATCHED, Alignment, align
+from pslpipe_plugins.cycles.alignment import DROPPED, INSERTED, LEAST_ALPHABET, MATCHED, Alignment, align, naming_cost
 from pslpipe_plugins.cycles.distance import are_near
 
 MOST_ACTIONS, LONGEST_CYCLE = 500_000, 1000
 ANCHORS, SEGMENTS, SEEDS, ROUNDS = 100, 12, 16, 4
+LEAST_ROUNDS = 1.7
 WEAKEST_SEED = 0.03  # of the strongest one's support
 # Seeds this close would reach the same consensus.
 SAME_SEED = 0.15
@@ -40,11 +41,12 @@ class Log:
             raise DataError(
                 f"The log has {len(actions):,} actions, above the limit of {MOST_ACTIONS:,}. Take its latest part."
             )
+        actions = [None if isinstance(own, float) and np.isnan(own) else own for own in actions]  # NaN equals nothing
         self.alphabet = list(dict.fromkeys(actions))
         code_of = {action: code for code, action in enumerate(self.alphabet)}
         self.text = "".join([chr(code_of[action]) for action in actions])
         self.codes = _codes(self.text)
-        local = {min(_rotations(own.cycle)): own for own in map(self._consensus, self._seeds()) if _repeats(own)}
+        local = {min(_rotations(own.cycle)): own for own in map(self._consensus, self._seeds()) if self._repeats(own)}
         best_first = sorted(local.values(), key=lambda own: -own.alignment.saving)
         kept = np.cumsum([len(own.cycle) for own in best_first]) * len(self.text) <= MOST_WORK
         kept[:2] = True
@@ -103,6 +105,16 @@ class Log:
             best = new
         return best
 
+    def _repeats(self, candidate: Candidate) -> bool:
+        """Whether it comes round about twice or more, and more exactly than actions of these frequencies do by chance."""
+        if len(candidate.matches) < LEAST_ROUNDS * len(candidate.cycle):
+            return False
+        shares = (np.bincount(self.codes) + 1) / (len(self.codes) + LEAST_ALPHABET)
+        # The alignment names all actions at one price, and so overrates the matches of a frequent one.
+        overrated = naming_cost(len(self.alphabet)) + np.log(shares)
+        luck = overrated[self.codes[candidate.matches]].sum() - overrated[_codes(candidate.cycle)].sum()
+        return len(self.alphabet) == 1 or bool(candidate.alignment.saving - luck > np.log(len(self.codes)) + 1)
+
     def _aligned(self, cycle: str, window: slice) -> Candidate:
         cycle = cycle[: (cycle * 2).index(cycle, 1)]  # abab is ab
         alignment = align(self.codes[window], _codes(cycle), len(self.alphabet))
@@ -138,7 +150,3 @@ def _codes(text: str) -> IntArray:
 
 def _rotations(cycle: str) -> Iterator[str]:
     return (cycle[i:] + cycle[:i] for i in range(len(cycle)))
-
-
-def _repeats(candidate: Candidate) -> bool:
-    return candidate.alignment.saving > 0 and len(candidate.matches) >= 1.7 * len(candidate.cycle)

@@ -31,13 +31,13 @@ def aggregate_score(scores: Mapping[str, Any], weights: Mapping[str, float]) -> 
 
 
 def normalised(scores: Scores) -> dict[str, FloatArray]:
-    """Each score from 0 for the lowest candidate to 1 for the highest."""
+    """Each score from 0 for the lowest candidate to 1 for the highest, and 1 where all are level."""
     found = {}
     for name in scores:
         values = np.asarray(scores[name], dtype=float)
         if not np.isfinite(values).all():
             raise DataError(f"The score {name!r} is not a finite number for every candidate.")
-        found[name] = (values - values.min()) / (np.ptp(values) or 1) if len(values) else values
+        found[name] = (values - values.min()) / np.ptp(values) if len(set(values)) > 1 else np.ones(len(values))
     return found
 
 

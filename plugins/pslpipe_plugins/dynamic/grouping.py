@@ -39,7 +39,8 @@ def feature_costs(
     elif not isinstance(costs, Mapping | pd.Series):
         if len(costs) not in (len(groups), len(inputs)):
             raise SettingError(f"costs has {len(costs)} values for {len(groups)} features of {len(inputs)} columns.")
-        costs = dict(zip(groups if len(costs) == len(groups) else inputs, costs, strict=True))
+        costs = dict(zip(inputs if len(costs) == len(inputs) else groups, costs, strict=True))
+    costs = {key if key in groups else inputs[find_name(inputs, key)]: cost for key, cost in costs.items()}
     found = []
     for name in (name for name in groups if usable[name]):
         parts = [name] if name in costs else groups[name]

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
-from pslpipe import BoolArray, FloatArray
+from pslpipe import BoolArray, FloatArray, IntArray
 from pslpipe_plugins.dynamic.task import Priorities, Task
 
-MOST_CASES = 10_000
+MOST_CASES, LEAST_CASES = 10_000, 500
 MOST_STATES = 100_000
 # In training, values go missing at this rate, so that the trees know what to do when one is unavailable.
 UNAVAILABLE = 0.03
@@ -32,7 +32,7 @@ class TreeStrategy:
 def with_trees(task: Task, priorities: Priorities) -> TreeStrategy:
     """Train on the states that the policy itself leads to, which are the only ones that the trees will meet."""
     rng, features = np.random.default_rng(task.seed), task.features
-    rows = rng.permutation(len(task.y))[:MOST_CASES]
+    rows, class_weights = _sample(task.y, rng)
     lost = rng.random((len(rows), len(features.costs))) < UNAVAILABLE
     X = features.seen(task.X[rows], ~lost)
     # With unequal costs, a smaller budget does not just end the same path sooner.
@@ -41,6 +41,7 @@ def with_trees(task: Task, priorities: Priorities) -> TreeStrategy:
     )
     steps = list(features.acquire(X, priorities, budgets))
     kept = [rng.random(len(rows)) < MOST_STATES / (len(rows) * len(steps)) for _ in steps]
+    kept[-1][np.unique(task.y[rows], return_index=True)[1]] = True  # no class may vanish
     states = np.vstack([features.seen(X[own], asked[own]) for asked, own in zip(steps, kept, strict=True)])
     y = np.concatenate([task.y[rows[own]] for own in kept])
     columns = np.asarray(~np.isnan(states).all(axis=0))
@@ -56,8 +57,17 @@ def with_trees(task: Task, priorities: Priorities) -> TreeStrategy:
         random_state=task.seed,
     )
     with threadpool_limits(1):  # small trees gain little from OpenMP, which crawls when it must share cores
-        trees.fit(_inputs(states, columns), y)
+        trees.fit(_inputs(states, columns), y, class_weights[y])
     return TreeStrategy(priorities, trees, columns, task.n_classes)
+
+
+def _sample(y: IntArray, rng: np.random.Generator) -> tuple[IntArray, FloatArray]:
+    """About `MOST_CASES` rows, among which no class is rarer than it need be; and each class's weight, which undoes that."""
+    sizes = np.bincount(y)
+    taken = np.minimum(sizes, np.maximum(sizes * MOST_CASES // len(y), LEAST_CASES))
+    rows = np.concatenate([rng.permutation(np.flatnonzero(y == k))[:n] for k, n in enumerate(taken)])
+    # A weight of 1 for the rarest class keeps the regularisation from swamping it.
+    return rows, np.asarray(sizes / taken / (sizes / taken).min())
 
 
 def _inputs(seen: FloatArray, columns: BoolArray) -> FloatArray:

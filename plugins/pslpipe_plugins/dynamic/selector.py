@@ -126,8 +126,8 @@ class DynamicSelector(ComponentParameters, ClassifierMixin, BaseEstimator):  # t
         """Mean cost, accuracy, AUC and log loss on these rows, for ten budgets up to that of the fit or for those given."""
         check_is_fitted(self)
         if budgets is None:
-            steps = self.budget * np.arange(1, 11) / 10
-            budgets = np.unique(np.floor(steps).clip(1) if self.costs is None else steps).tolist()
+            steps = np.linspace(0, self.budget, 11)[1:]
+            budgets = np.unique(np.floor(steps.round(9)).clip(1) if self.costs is None else steps).tolist()
         labels, rows = self._outcome.encode(as_labels(y)), []
         for budget in budgets:
             matrix, asked = self._acquire(X, budget)

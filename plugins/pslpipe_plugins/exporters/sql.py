@@ -11,7 +11,7 @@ INDENT = "\n        "
 class Sql:
     """One SELECT that gives `points` and `probability` for each row of `table`, after the columns in `keep`."""
 
-    table: str = "data"
+    table: str = attrs.field(default="data", converter=str)
     keep: str | Sequence[str] = ()
 
     def __call__(self, card: Card, stage: int) -> str:
@@ -19,8 +19,8 @@ class Sql:
         rules, (risks,) = card.rules[:stage], card.stages[stage]
         alias = {name: f"value_{i}" for i, name in enumerate(dict.fromkeys(rule.column for rule in rules), 1)}
         kept = {
-            f"kept_{i}": _name(name)
-            for i, name in enumerate([self.keep] if isinstance(self.keep, str) else self.keep, 1)
+            f"kept_{i}": _name(str(name))
+            for i, name in enumerate(self.keep if isinstance(self.keep, list | tuple) else [self.keep], 1)
         }
         # Qualified, because SQLite reads a quoted name that matches no column as a string.
         cleaned = [f"source.{name} AS {short}" for short, name in kept.items()]
@@ -49,16 +49,16 @@ def _value(column: Column) -> str:
                 key = f"REPLACE({key}, {_text(capital)}, {_text(letter)})" if capital.lower() == letter else key
         return key
     number = f"CAST({cell} AS DOUBLE PRECISION)"
-    special = f" WHEN {number} IN ({', '.join(map(_number, column.missing_numbers))}) THEN NULL" * bool(
-        column.missing_values
-    )
+    markers = ", ".join(map(_number, column.missing_numbers))
+    special = f" WHEN {number} IN ({markers}) THEN NULL" if markers else ""
     words = "".join(
         f" WHEN {_text(word)} THEN {value:g}"
         for word, value in YES_NO_SPELLINGS.items()
         if word.isalpha() and len(word) > 1
     )
-    # SQLite casts any text to a number, and reads "<5" or "n/a" as 0.
-    is_text = f"TRIM({key}, '0123456789.+-e') NOT IN ('', 'inf') OR TRIM({key}, '.+-e') = ''"
+    # SQLite casts any text to a number, and reads "<5" as 0 and "1-2" as 1.
+    unsigned = f"REPLACE(REPLACE(LTRIM({key}, '+-'), 'e-', 'e'), 'e+', 'e')"
+    is_text = f"TRIM({unsigned}, '0123456789.e') NOT IN ('', 'inf') OR TRIM({key}, '.+-e') = '' OR {key} LIKE '%.%.%'"
     return f"CASE WHEN {is_text}{INDENT}    THEN CASE {key}{words} END{INDENT}   {special} ELSE {number} END"
 
 

@@ -1,10 +1,8 @@
 import re
-import zipfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import attrs
 import numpy as np
@@ -14,9 +12,9 @@ import python_calamine
 
 from pslpipe import DataError, ReadOptions, cell_key, no_such
 from pslpipe_plugins.readers.grid import SAMPLE_ROWS, Block, find_header, frames
+from pslpipe_plugins.readers.worksheet import show_as_excel_does
 
 BLOCK_ROWS = 20_000
-ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>]*>(?:<f[^<]*(?:</f>)?)?<v>([^<]*)</v>')
 THREE_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -35,8 +33,7 @@ class Excel:
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
         except python_calamine.CalamineError as error:
             raise DataError(f"{path.name} cannot be read as a workbook: {error}") from error
-        for row, column, error_text in _error_cells(path, book.sheet_names.index(sheet.name)):
-            rows[row][column] = error_text
+        show_as_excel_does(rows, path, book.sheet_names.index(sheet.name))
         head = [list(map(_text, row)) for row in rows[: (options.header_row or 0) + SAMPLE_ROWS]]
         header = find_header(head, options)
         blocks = (_block(rows[start : start + BLOCK_ROWS], start) for start in range(header + 1, len(rows), BLOCK_ROWS))
@@ -62,23 +59,6 @@ def _sheet(book: Any, options: ReadOptions) -> Any:
             f"Several sheets hold a table: {', '.join(sheet.name for sheet in sheets)}. Name one with --sheet."
         )
     return sheets[0]
-
-
-def _error_cells(path: Path, sheet_index: int) -> Iterator[tuple[int, int, str]]:
-    """The row, column and text of each cell such as #DIV/0! in an xlsx sheet. calamine reads them as empty."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            return
-        sheet = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}sheets/{*}sheet")[sheet_index]
-        link = next(value for name, value in sheet.items() if name.endswith("}id"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        target = next(own.attrib["Target"] for own in links if own.get("Id") == link)
-        xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    for letters, number, text in ERROR_CELL.findall(xml) if b't="e"' in xml else ():
-        column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-        yield int(number) - 1, column - 1, text.decode()
 
 
 def _block(rows: list[list[Any]], start: int) -> Block:

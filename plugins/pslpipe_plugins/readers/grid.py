@@ -13,7 +13,7 @@ from pslpipe import PADDING, DataError, IntArray, PslpipeWarning, ReadOptions, c
 from pslpipe_plugins.readers.numbers import NumberReader
 
 SAMPLE_ROWS = 200
-TOTALS_LABELS = r"(?i)^(grand |sub)?(totals?|sums?|summe|gesamt\w*|totaal|totale|average|mean)\b.{0,12}$"
+TOTALS_LABELS = r"(?i)^(grand |sub)?((totals?|summe|gesamt\w*|totaal|totale)\b.{0,12}|(sums?|average|mean)\W*)$"
 
 
 class Block(NamedTuple):
@@ -114,7 +114,8 @@ def _refuse_totals_row(frame: pd.DataFrame) -> None:
             n_numbers += 1
             if n_numbers - len(sums) > frame.shape[1] / 2:
                 continue  # too few can be sums now
-            sums += [name] * bool(np.isclose(last, rest.sum(), rtol=1e-4, atol=0) and (rest != 0).sum() >= 8)
+            if np.isclose(last, rest.sum(), rtol=1e-4, atol=0) and (rest != 0).sum() >= 8:
+                sums.append(name)
     if labels or 2 * len(sums) > n_numbers:
         raise DataError(
             f"Row {frame.index[-1]} looks like totals, not a case (see column {(labels or sums)[0]!r}). "

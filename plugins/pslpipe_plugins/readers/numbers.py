@@ -88,7 +88,8 @@ class NumberReader:
             return max(numeral.marks)
         shown = {self._shown[name]} if name in self._shown else set(self._shown.values())
         cell = numeral.cells[numeral.doubtful].as_py()
-        if len(shown) == 1:
+        # Where the point is usual, another column's "1,2" may be a list, and is too weak to make 1.125 a thousand.
+        if len(shown) == 1 and (name in self._shown or not (self._point_is_usual and "," in shown and "." in cell)):
             return shown.pop()
         if self._point_is_usual and "," not in shown and "," not in cell:
             return "."

@@ -8,15 +8,25 @@ const compare = {
   "=": (x, cut) => x === cut,
 };
 
+// Not a field of type "number": a browser may drop the comma from that, and read 0,5 as 5.
+function numberIn(text) {
+  const typed = text.trim().replace("−", "-");
+  const plain = new RegExp(`^(${card.decimalComma})$`).test(typed) ? typed.replace(",", ".") : typed;
+  return /^[-+]?(\d+[.,]?|\d*\.\d+)(e[-+]?\d+)?$/i.test(plain) ? parseFloat(plain) : undefined;
+}
+
 // undefined: not answered yet. null: not known.
 function valueOf(index) {
   const column = card.columns[index];
   const field = form.elements[`value-${index}`];
   field.disabled = form.elements[`unknown-${index}`].checked;
+  field.ariaInvalid = false;
   if (field.disabled) return null;
   if (field.value === "") return undefined;
   if (column.kind !== "number") return column.categories[Number(field.value)];
-  return column.special.includes(field.valueAsNumber) ? null : field.valueAsNumber;
+  const number = numberIn(field.value);
+  field.ariaInvalid = number === undefined;
+  return column.special.includes(number) ? null : number;
 }
 
 // The rule's points, and the least and the most that they could be if the value were known.
@@ -42,7 +52,8 @@ function update() {
   const at = stage.totals.indexOf(total);
   const lower = stage.lower[Math.max(stage.totals.findLastIndex((t) => t <= least), 0)];
   const upper = stage.upper.at(stage.totals.findIndex((t) => t >= most));
-  const side = stage.low !== null && total <= stage.low ? "low" : stage.high !== null && total >= stage.high ? "high" : "";
+  const sure = stage.known.reduce((sum, i) => sum + pointsOf(card.rules[i], values[card.rules[i].column])[0], total);
+  const side = sure < stage.below ? "low" : sure > stage.above ? "high" : "";
   const show = (id, text) => (document.getElementById(id).textContent = text);
   show("risk", stage.shown[at]);
   document.getElementById("risk").dataset.value = stage.risks[at];
@@ -50,9 +61,11 @@ function update() {
   show("total", `Total ${total} after ${asked} of ${card.rules.length} rules`);
   show(
     "advice",
-    side
-      ? `You can stop here: ${side} risk. No further answer would take it ${side === "low" ? "above" : "below"} ${card.threshold}.`
-      : `Next: ${card.columns[card.rules[asked].column].name}`,
+    form.querySelector("[aria-invalid=true]")
+      ? "Type a plain number, such as 1500 or 1.5."
+      : side
+        ? `You can stop here: ${side} risk. Whatever the other answers, it would end ${side === "low" ? "below" : "above"} ${card.threshold}.`
+        : `Next: ${card.columns[card.rules[asked].column].name}`,
   );
   document.getElementById("result").className = side;
 }

@@ -1,6 +1,6 @@
 """A methods paragraph, from the settings that were really used."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pslpipe import Card
@@ -34,9 +34,10 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
         sentences += [
             f"The search was constrained by {name} = {settings[name]}." for name in CONSTRAINTS if settings.get(name)
         ]
-        sentences += [
-            f"Gains were weighed against the columns' costs (cost_weight = {settings['cost_weight']})."
-        ] * bool(settings["costs"])
+        if settings["costs"]:
+            sentences.append(
+                f"Gains were weighed against the columns' costs (cost_weight = {settings['cost_weight']})."
+            )
     else:
         sentences.append("Its rules and points were given, not searched for on these data.")
     if card.prior:
@@ -47,15 +48,21 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
         f"Risks come from the calibrator {component('calibrator')}; "
         "their intervals are Clopper–Pearson with a Bonferroni correction."
     )
+    return " ".join([*sentences, *_validation(method)])
+
+
+def _validation(method: Mapping[str, Any]) -> Iterator[str]:
     if "folds" in method:
-        sentences += [
-            f"Performance is the mean over {method['folds']} stratified cross-validation folds"
-            f"{', with each group kept in one fold' * method['grouped']}, "
-            "each of which repeated binning, search and the choice of stage.",
-            *["Rows were weighted."] * method["weighted"],
-            *[f"Optimism was estimated from {method['bootstrap']} bootstrap refits of the same pipeline."]
-            * bool(method["bootstrap"]),
-        ]
-    sentences += ["Performance was measured on outside data, with the card held fixed."] * ("external" in method)
-    sentences += ["Its 95% intervals reflect the sampling of the test cases only."] * bool(method)
-    return " ".join(sentences)
+        grouped = ", with each group kept in one fold" if method["grouped"] else ""
+        yield (
+            f"Performance is the mean over {method['folds']} stratified cross-validation folds{grouped}, "
+            "each of which repeated binning, search and the choice of stage."
+        )
+    if method.get("weighted"):
+        yield "Rows were weighted; sampling weights were scaled to Kish's effective size, which the counts here give."
+    if method.get("bootstrap"):
+        yield f"Optimism was estimated from {method['bootstrap']} bootstrap refits of the same pipeline."
+    if "external" in method:
+        yield "Performance was measured on outside data, with the card held fixed."
+    if method:
+        yield "Its 95% intervals reflect the sampling of the test cases only."

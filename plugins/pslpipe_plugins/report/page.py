@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import jinja2
 
-from pslpipe import Card, Stopping, card_text, number_option
+from pslpipe import DECIMAL_COMMA, Card, Stopping, card_text, number_option
 from pslpipe_plugins.report.methods import methods
 from pslpipe_plugins.tree.drawing import Svg
 
@@ -58,13 +58,13 @@ def _calculator(card: Card, stage: int, threshold: float) -> dict[str, Any]:
     """What the page's script needs. Risks and bounds arrive as text too, so that it rounds nothing itself."""
     stopping, rules = Stopping(card, threshold, stage), card.rules[:stage]
     names, stages = list(dict.fromkeys(rule.column for rule in rules)), []
-    for (table,), low, high in zip(card.stages, stopping.low, stopping.high, strict=False):
+    for (table,), outlook in zip(card.stages, stopping.outlooks, strict=False):
         lower, upper = table.bounds(0.95, card.label_frequency)
         shown = {
             name: list(map(card_text.percent, own))
             for name, own in {"shown": table.risks, "lower": lower, "upper": upper}.items()
         }
-        stages.append({"totals": table.totals, "risks": table.risks, "low": low, "high": high, **shown})
+        stages.append({"totals": table.totals, "risks": table.risks, **outlook._asdict(), **shown})
     return {
         "columns": [
             {**attrs.asdict(card.column_named[name]), "special": card.column_named[name].missing_numbers}
@@ -80,5 +80,6 @@ def _calculator(card: Card, stage: int, threshold: float) -> dict[str, Any]:
             for rule in rules
         ],
         "stages": stages,
+        "decimalComma": DECIMAL_COMMA.pattern,
         "threshold": card_text.percent(threshold),
     }

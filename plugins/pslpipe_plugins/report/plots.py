@@ -6,6 +6,7 @@ import numpy as np
 
 from pslpipe import DataError, FloatArray
 from pslpipe_plugins.plotting import axis_or_new
+from pslpipe_plugins.validation.figures import Z
 from pslpipe_plugins.validation.results import Validation
 
 BLUE, RED, GREY = "#1b6ca8", "#c8501e", "#8a949c"
@@ -21,7 +22,7 @@ def plot_calibration(result: Validation, ax: Any = None) -> Any:
     ax.errorbar(
         predicted,
         observed,
-        None if result.card.prior else 1.96 * np.sqrt(observed * (1 - observed) / n),
+        None if result.card.prior else Z * np.sqrt(observed * (1 - observed) / n),
         marker="o",
         color=BLUE,
     )

@@ -27,21 +27,21 @@ class Diagram(NamedTuple):
     nodes: list[Node]
     edges: list[tuple[Node, Node, bool]]  # from, to, and whether the condition is met
     questions: list[str]  # the one that leads to each stage after 0
-    caption: str
+    caption: list[str]
 
 
 def diagram(card: Card, stage: int, threshold: float) -> Diagram:
     card.require_two_classes("The decision diagram")
     stopping = Stopping(card, threshold, stage)
     # A card whose every case has the same decision would be a lone node, so it is drawn whole.
-    ends_early = stopping.low[0] is None and stopping.high[0] is None
+    drawn_whole = stopping.low[0] is not None or stopping.high[0] is not None
 
     def node(s: int, total: int) -> Node:
         table, low, high = card.stages[s][0], stopping.low[s], stopping.high[s]
         i = table.totals.index(total)
         verdict = "low" if low is not None and total <= low else "high" if high is not None and total >= high else None
         share = (table.events[i] + table.non_events[i]) / (sum(table.events) + sum(table.non_events))
-        return Node(s, total, table.risks[i], share, verdict if ends_early or s == stage else None)
+        return Node(s, total, table.risks[i], share, None if drawn_whole and s < stage else verdict)
 
     nodes, edges = [node(0, 0)], []
     for s, rule in enumerate(card.rules[:stage], 1):
@@ -60,5 +60,8 @@ def diagram(card: Card, stage: int, threshold: float) -> Diagram:
         for s, rule in enumerate(card.rules[: nodes[-1].stage], 1)
     ]
     level = card_text.percent(threshold)
-    caption = f"Solid: yes. Dashed: no. Shaded: settled at a risk of {level}. For a missing value, see the card."
+    caption = [
+        f"Solid: yes. Dashed: no. Shaded: settled at a risk of {level}. For a missing value, see the card.",
+        "Shares count all training cases with that total, also those that could have stopped sooner.",
+    ]
     return Diagram(nodes, edges, questions, caption)

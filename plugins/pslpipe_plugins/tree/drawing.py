@@ -40,7 +40,7 @@ class Svg:
 
         parts = [
             text(8, 22, card_text.printable(card_text.title(card)), 'font-size="15" font-weight="bold"'),
-            text(8, height - 14, drawn.caption),
+            *(text(8, height - 26 + 16 * i, line) for i, line in enumerate(drawn.caption)),
         ]
         for parent, child, met in drawn.edges:
             (x1, y1), (x2, y2), dash = at[parent], at[child], "" if met else ' stroke-dasharray="3 3"'
@@ -79,7 +79,7 @@ class Dot:
             return 'label="' + "\\n".join(escaped) + '"'
 
         lines = [
-            label([card_text.printable(card_text.title(card)), drawn.caption]),
+            label([card_text.printable(card_text.title(card)), *drawn.caption]),
             'node [shape=box, style="rounded,filled"]',
         ]
         for node, name in names.items():

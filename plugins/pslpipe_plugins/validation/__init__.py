@@ -10,7 +10,7 @@ def pslpipe_commands() -> list[Component]:
 
 @hookimpl
 def pslpipe_run_steps() -> list[Component]:
-    return [Component("validate", "Full validation, and the report", f"{__name__}.command:ValidateStep")]
+    return [Component("validate", "Full validation, and the report", f"{__name__}.step:ValidateStep")]
 
 
 @hookimpl

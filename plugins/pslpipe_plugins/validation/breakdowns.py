@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pslpipe import Card, Column, FloatArray, Predictions, Sample, SettingError, Table, infer_column
-from pslpipe_plugins.validation.figures import with_intervals, with_spread
+from pslpipe_plugins.validation.figures import class_sizes, with_intervals, with_spread
 
 MOST_SUBGROUPS = 30
 
@@ -57,9 +57,13 @@ def by_subgroup(
         part = sample.take(rows)
         # The prior is that of all rows, so a subgroup keeps the whole sample's label frequency.
         predictions = Predictions.of(risks[rows], card, part, whole=sample)
-        values, variances = with_spread(predictions, part, names, 0)
+        values, variances = with_spread(predictions, part, names)
         name = "missing" if pd.isna(label) else str(label).removesuffix(".0")
-        parts[name] = with_intervals(values[None], variances[None], pd.Index([name], name=labels.name), names)
+        parts[name] = with_intervals(
+            values[None], variances[None], pd.Index([name], name=labels.name), names, class_sizes(card, part)
+        )
+        if not card.multiclass:
+            parts[name].insert(0, "events", part.row_weights() @ part.labels(card))
         parts[name].insert(0, "rows", part.row_weights().sum())
     return pd.concat(parts.values())
 

@@ -1,4 +1,4 @@
-"""`pslpipe evaluate`, and the validation options of `pslpipe run`."""
+"""`pslpipe evaluate`."""
 
 from __future__ import annotations
 
@@ -7,74 +7,19 @@ from typing import Any
 import click
 
 import pslpipe
-from pslpipe_plugins.plotting import REPORT_EXTRA
-
-SHARED = [
-    click.Option(
-        ["--report"], metavar="FILE", help="Write the card, a calculator and its validation as one HTML page."
-    ),
-    click.Option(["--by"], metavar="COL", help="Give results for each subgroup of this column too."),
-    click.Option(["--scorer", "scorers"], multiple=True, metavar="NAME", help="Report this scorer too."),
-]
-DEFAULT_REFITS = 200
-
-
-class ValidateStep:
-    """Any of its options replaces the short cross-validation with the full one."""
-
-    options = (
-        click.Option(
-            ["--validate"], is_flag=True, help="Add intervals, calibration, the bootstrap, stability and baselines."
-        ),
-        click.Option(
-            ["--bootstrap"], type=click.IntRange(0), metavar="N", help=f"Bootstrap refits.  [default: {DEFAULT_REFITS}]"
-        ),
-        *SHARED,
-    )
-
-    def outputs(self, report: str | None, **_: Any) -> list[str | None]:
-        if report:
-            REPORT_EXTRA.require("--report")
-        return [report]
-
-    def __call__(
-        self, run: pslpipe.Run, validate: bool, bootstrap: int | None, report: str | None, **options: Any
-    ) -> None:
-        if not (validate or report or bootstrap is not None or any(options.values())):
-            return
-        from pslpipe_plugins.validation import internal
-
-        sample, folds, refits = run.sample, max(run.n_folds, 2), DEFAULT_REFITS if bootstrap is None else bootstrap
-        with pslpipe.progress("Validating", folds + refits) as advance:
-            result = internal.validate(
-                run.estimator,
-                sample.X,
-                sample.y,
-                sample.weights,
-                groups=sample.groups,
-                folds=folds,
-                bootstrap=refits,
-                on_refit=advance,
-                **options,
-            )
-        run.validated = True
-        run.text.append(str(result))
-        run.content["validation"] = result.to_dict()
-        _write(report, lambda: result.report(run.threshold))
+from pslpipe_plugins.validation.step import SHARED, ValidateStep, write_report
 
 
 @pslpipe.reads_tables
 @pslpipe.takes_threshold
+@pslpipe.takes_weights
 @click.command(params=list(SHARED))
 @click.argument("card_file", metavar="CARD", type=click.Path(exists=True, dir_okay=False))
 @click.argument("data")
 @click.option("--target", metavar="COL", help="The outcome's column.  [default: the card's]")
 @click.option("--no-outcome", is_flag=True, help="The outcomes are not known yet: measure only the population's shift.")
-@click.option("--weight", metavar="COL", help="The column of sample weights.")
+@click.option("--positive", metavar="LABEL", help="The event's label, if it is not the card's.")
 @click.option("--group", metavar="COL", help="Rows that share this column's value count as one unit in the intervals.")
-@click.option(
-    "--survey-weights", is_flag=True, default=None, help="Whole weights are no frequencies.  [default: as in the fit]"
-)
 @click.option("--true-labels", is_flag=True, help="For a PU card: this table's outcomes are complete.")
 @click.option("--recalibrate", "out", metavar="FILE", help="Save the card's rules with this table's risks.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -82,6 +27,7 @@ def command(
     card_file: str,
     data: str,
     target: str | None,
+    positive: str | None,
     no_outcome: bool,
     weight: str | None,
     group: str | None,
@@ -96,7 +42,7 @@ def command(
     pslpipe.check_outputs([out, *ValidateStep().outputs(report)], [card_file, data])
     import attrs
 
-    from pslpipe_plugins.validation.external import evaluate, recalibrate
+    from pslpipe_plugins.validation.external import evaluate, recalibrate, relabelled, survey_setting
 
     card = pslpipe.card_for(card_file, reading)
     if out and (no_outcome or (card.prior and not options["true_labels"])):
@@ -112,21 +58,20 @@ def command(
         )
     else:
         target = target or card.outcome.name
-        text = [*reading.text, *[target] * isinstance(card.outcome.event or card.outcome.classes[0], str)]
-        sample = pslpipe.read_sample(
-            data, attrs.evolve(reading, numbers=numbers, text=text), target, weight=weight, group=group
+        has_words = isinstance(card.outcome.event or card.outcome.classes[0], str)
+        text = [*reading.text, target] if has_words else reading.text
+        reading, survey = (
+            attrs.evolve(reading, numbers=numbers, text=text),
+            survey_setting(card, options["survey_weights"]),
         )
+        sample = pslpipe.read_sample(data, reading, target, weight=weight, group=group, survey=survey)
+        if positive is not None:
+            sample = relabelled(sample, positive, card)
         result = evaluate(card, sample.X, sample.y, sample.weights, groups=sample.groups, **options)
         if out:
             recalibrate(card, sample.X, sample.y, sample.weights, survey_weights=options["survey_weights"]).save(out)
-    _write(report, lambda: result.report(pslpipe.threshold_of(threshold)))
+    write_report(report, result, pslpipe.threshold_of(threshold))
     if as_json:
         pslpipe.print_json(result.to_dict())
     else:
         click.echo(str(result))
-
-
-def _write(path: str | None, page: Any) -> None:
-    if path:
-        with pslpipe.atomic_write(path) as stream:
-            stream.write(page())

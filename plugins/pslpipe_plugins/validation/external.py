@@ -12,6 +12,7 @@ from pslpipe import (
     Cohort,
     DataError,
     FloatArray,
+    Planner,
     Predictions,
     Sample,
     Table,
@@ -19,9 +20,8 @@ from pslpipe import (
     predictions_by_stage,
 )
 from pslpipe_plugins.validation import breakdowns
-from pslpipe_plugins.validation.figures import figure_names, with_intervals, with_spread
-from pslpipe_plugins.validation.internal import limits_of
-from pslpipe_plugins.validation.results import Section, Validation
+from pslpipe_plugins.validation.figures import class_sizes, figure_names, with_intervals, with_spread
+from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
 
 # Added to each count, so that a total that one side lacks does not make the index infinite.
 HALF_A_ROW = 0.5
@@ -45,9 +45,8 @@ def evaluate(
     """
     card = getattr(card, "card_", card)
     blind = np.zeros(Table(X).n_rows)
-    sample = Sample(
-        X, blind if y is None else y, sample_weight, groups, not true_labels, _is_survey(card, survey_weights)
-    ).counted()
+    survey = bool(survey_setting(card, survey_weights))
+    sample = Sample(X, blind if y is None else y, sample_weight, groups, not true_labels, survey).counted()
     shift = Section(
         "Population stability index (below 0.1 is stable, above 0.25 a marked shift)", _stability_index(card, sample)
     )
@@ -57,11 +56,13 @@ def evaluate(
         )
     if not card.multiclass and not sample.labels(card).any():
         raise DataError(f"No row has the outcome {card.outcome.event!r}, so the card cannot be judged.")
-    names, corrected = figure_names(card, scorers), ", corrected for the prior" * bool(card.prior and not true_labels)
+    names, corrected = figure_names(card, scorers), CORRECTED if card.prior and not true_labels else ""
     values, variances = np.stack(
-        [with_spread(stage, sample, names, 0) for stage in predictions_by_stage(card, sample)], axis=1
+        [with_spread(stage, sample, names) for stage in predictions_by_stage(card, sample)], axis=1
     )
-    frame = with_intervals(values, variances, pd.RangeIndex(len(card.stages), name="stage"), names)
+    frame = with_intervals(
+        values, variances, pd.RangeIndex(len(card.stages), name="stage"), names, class_sizes(card, sample)
+    )
     sections = {
         "stages": Section(
             f"Performance by stage{corrected}, with 95% intervals; the default is {card.default_stage}", frame
@@ -74,7 +75,11 @@ def evaluate(
         frame = breakdowns.by_subgroup(card, sample, risks, breakdowns.subgroups_of(sample, by, card.columns), names)
         sections["subgroups"] = Section(f"Performance by subgroup{corrected}", frame)
     cohort, predictions = breakdowns.cohort_of(card, sample), Predictions.of(risks, card, sample)
-    return Validation(card, cohort, sections | {"psi": shift}, limits_of(card), predictions, {"external": True})
+    notes = caveats_of(card)
+    if card.outcome.against_rest and not card.outcome.blanks_allowed:
+        others = pd.unique(np.asarray(sample.y)[sample.labels(card) == 0])
+        notes.append(f"These labels count as no event: {', '.join(map(repr, others.tolist()))}.")
+    return Validation(card, cohort, sections | {"psi": shift}, notes, predictions, {"external": True})
 
 
 def recalibrate(
@@ -88,13 +93,15 @@ def recalibrate(
 ) -> Card:
     """The same rules, points and default stage, with counts and risks from these fully labelled rows."""
     card = getattr(card, "card_", card)
-    sample = Sample(X, y, sample_weight, survey=_is_survey(card, survey_weights)).counted()
+    sample = Sample(X, y, sample_weight, survey=bool(survey_setting(card, survey_weights))).counted()
     outcome = attrs.evolve(card.outcome, blanks_allowed=False)
     labels = outcome.encode(sample.y)
     if len(np.unique(labels)) < len(outcome.classes):
         raise DataError("Recalibration needs cases of every class.")
     values = card.read(sample.X, -1)[1]
-    cohort = Cohort(Table(sample.X), dict(card.column_named), values, outcome, labels, sample.evidence(), True, {}, [])
+    cohort = Cohort(
+        Table(sample.X), dict(card.column_named), values, outcome, labels, sample.row_weights(), True, {}, []
+    )
     new = card_from_rules(card.rules, cohort, calibrator=calibrator)
     pipeline = new.pipeline | {"recalibrated_from": card.pipeline}
     return attrs.evolve(
@@ -102,12 +109,22 @@ def recalibrate(
     )
 
 
-def _is_survey(card: Card, said: bool | None) -> bool:
-    return bool(card.pipeline.get("settings", {}).get("survey_weights") if said is None else said)
+def survey_setting(card: Card, said: bool | None) -> bool | None:
+    """Whether whole weights are survey weights: as said now, or else as in the fit."""
+    return card.pipeline.get("settings", {}).get("survey_weights") if said is None else said
+
+
+def relabelled(sample: Sample, positive: str, card: Card) -> Sample:
+    """With the card's own labels, where this table calls the event `positive`."""
+    card.require_two_classes("--positive")
+    planner = Planner(positive=positive, unlabelled=card.outcome.blanks_allowed, typed=False)
+    labels, outcome = planner.read(sample.X, sample.y).labels, card.outcome
+    names = np.array([outcome.classes[1 - outcome.event_position], outcome.event], dtype=object)
+    return attrs.evolve(sample, y=names[labels])
 
 
 def _stability_index(card: Card, sample: Sample) -> pd.DataFrame:
-    answers, weights, found = card.answers(sample.X), sample.evidence(), {}
+    answers, weights, found = card.answers(sample.X), sample.row_weights(), {}
     for k, (table, totals) in enumerate(zip(card.stages[card.default_stage], card.totals_of(answers), strict=True)):
         new = np.bincount(np.searchsorted(table.totals, totals), weights, len(table.totals))
         found[f"total of {card.outcome.classes[k]}" if card.multiclass else "total"] = _psi(

@@ -13,6 +13,7 @@ from pslpipe import HEADLINE_SCORERS, Card, FloatArray, Predictions, Sample, fit
 SLOPE, INTERCEPT = "calibration-slope", "calibration-intercept"
 DRAWS = 200
 Z = 1.96
+LEAST_CASES = 10  # of each class, for an interval or a slope
 
 
 def figure_names(card: Card, scorers: Sequence[str]) -> list[str]:
@@ -45,12 +46,15 @@ def _calibration(predictions: Predictions, weights: FloatArray | None) -> dict[s
         intercept += (step := np.clip(gradient / (tables.rows * shifted * (1 - shifted)).sum(axis=1), -2, 2))
         if np.abs(step).max() < 1e-7:
             break
-    return {SLOPE: slope if len(log_odds) > 1 else np.full(len(tables), np.nan), INTERCEPT: intercept}
+    # Where the classes' risks do not overlap, a steeper slope always fits better.
+    events, non_events = (np.flatnonzero(own[0] > 0) for own in (tables.events, tables.non_events))
+    overlap = events[0] < non_events[-1] and non_events[0] < events[-1]
+    return {SLOPE: slope if overlap else np.full(len(tables), np.nan), INTERCEPT: intercept}
 
 
-def with_spread(predictions: Predictions, sample: Sample, names: Sequence[str], seed: int) -> FloatArray:
+def with_spread(predictions: Predictions, sample: Sample, names: Sequence[str]) -> FloatArray:
     """Each figure, and its variance over Bayesian-bootstrap weightings of the rows, or of their groups."""
-    rng, weights = np.random.default_rng(seed), sample.row_weights()
+    rng, weights = np.random.default_rng(0), sample.row_weights()
     if sample.groups is None:
         variance = np.bincount(predictions.merged, weights if sample.frequencies else weights**2)
         drawn = rng.gamma(predictions.weights**2 / variance, variance / predictions.weights, (DRAWS, len(variance)))
@@ -61,13 +65,32 @@ def with_spread(predictions: Predictions, sample: Sample, names: Sequence[str], 
     return np.array([values[0], values[1:].var(axis=0)])
 
 
+def class_sizes(card: Card, sample: Sample) -> tuple[float, float]:
+    """The weight of the rarest class, and of all others."""
+    sizes = np.bincount(sample.labels(card), sample.row_weights(), len(card.outcome.classes))
+    return float(sizes.min()), float(sizes.sum() - sizes.min())
+
+
 def with_intervals(
-    values: FloatArray, variances: FloatArray, index: "pd.Index[Any]", names: Sequence[str]
+    values: FloatArray, variances: FloatArray, index: "pd.Index[Any]", names: Sequence[str], sizes: tuple[float, float]
 ) -> pd.DataFrame:
-    """A frame with each figure beside the ends of its 95% interval."""
+    """A frame with each figure beside the ends of its 95% interval, where the `class_sizes` can support one."""
     columns = {}
     for name, value, variance in zip(names, values.T, variances.T, strict=True):
+        if min(sizes) < LEAST_CASES:
+            value, variance = np.where(name == SLOPE, np.nan, value), np.full_like(variance, np.nan)
+        elif name == "auc":
+            # Reweighting shows too little spread where a fold has few events, and none where they all rank first.
+            is_constant = (value == 0.5) & (variance < 1e-20)
+            variance = np.where(is_constant, 0, np.maximum(variance, _auc_variance(value, *sizes)))
         limits = (0, 1 if name != "log-loss" else None) if name in HEADLINE_SCORERS else (None, np.inf)
-        for suffix, side in (("", 0), (" lower", -1), (" upper", 1)):
-            columns[name + suffix] = np.clip(value + side * Z * np.sqrt(variance), *limits)
+        for suffix, side in (("", 0), (" lower", -Z), (" upper", Z)):
+            columns[name + suffix] = np.clip(value + side * np.sqrt(variance) if side else value, *limits)
     return pd.DataFrame(columns, index)
+
+
+def _auc_variance(auc: FloatArray, rare: float, rest: float) -> FloatArray:
+    """Hanley and McNeil's (1982), at an AUC that one more case on either side has drawn toward a half."""
+    a = (auc.clip(0, 1) * rare + 0.5) / (rare + 1)
+    rare_part, rest_part = (rest - 1) * (2 * a**2 / (1 + a) - a**2), (rare - 1) * (a / (2 - a) - a**2)
+    return np.asarray((a * (1 - a) + rare_part + rest_part) / (rare * rest))

@@ -12,8 +12,8 @@ import pslpipe
 from pslpipe import Card, FloatArray, IntArray, Planner, Predictions, Sample, predictions_by_stage, stage_rows
 from pslpipe_plugins.validation import breakdowns
 from pslpipe_plugins.validation.baselines import baseline_risks
-from pslpipe_plugins.validation.figures import figure_names, figures, with_intervals, with_spread
-from pslpipe_plugins.validation.results import Section, Validation
+from pslpipe_plugins.validation.figures import class_sizes, figure_names, figures, with_intervals, with_spread
+from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
 
 # Below this many rows over all resamples, starting processes costs more than it saves.
 PARALLEL_ROWS = 300_000
@@ -49,7 +49,9 @@ def validate(
     if not hasattr(estimator, "card_"):
         raise pslpipe.SettingError("Fit the list before validating it.")
     card: Card = estimator.card_
-    sample = Sample(X, y, sample_weight, groups, card.prior is not None, estimator.survey_weights).counted().unfolded()
+    sample = (
+        Sample(X, y, sample_weight, groups, card.prior is not None, bool(estimator.survey_weights)).counted().unfolded()
+    )
     names, seed, n_rules = figure_names(card, scorers), pslpipe.as_seed(estimator.random_state), len(card.rules)
     subgroups = None if by is None else breakdowns.subgroups_of(sample, by, estimator.columns_)
     labels, bootstrap = card.outcome.encode(sample.y), 0 if card.prior else bootstrap
@@ -67,12 +69,12 @@ def validate(
             splits, _judge_fold, planner=None if card.prior else pslpipe.planner_of(pslpipe.refit_template(estimator))
         )
     )
-    index, corrected = pslpipe.stage_index(n_rules), ", corrected for the prior" * bool(card.prior)
-    values, variances = _over_folds([fold.stages for fold in done])
+    index, corrected = pslpipe.stage_index(n_rules), CORRECTED if card.prior else ""
+    (values, variances), sizes = _over_folds([fold.stages for fold in done]), class_sizes(card, sample)
     sections = {
         "stages": Section(
             f"Cross-validated performance by stage{corrected}, with 95% intervals",
-            with_intervals(values, variances, index, names),
+            with_intervals(values, variances, index, names, sizes),
         )
     }
 
@@ -80,13 +82,13 @@ def validate(
     if bootstrap:
         draws = list(refitted(_resamples(sample, labels, bootstrap, seed), _optimism))
         cards, apparent = [own for own, _ in draws], _stage_figures(card, sample, names, n_rules)
-        frame = with_intervals(apparent - np.mean([own for _, own in draws], axis=0), variances, index, names)
+        frame = with_intervals(apparent - np.mean([own for _, own in draws], axis=0), variances, index, names, sizes)
         sections["bootstrap"] = Section(
             f"Training performance, less the optimism of {bootstrap} bootstrap refits", frame
         )
     if not card.prior:
         models = [np.array([fold.stages[-1], *fold.baselines.values()]) for fold in done]
-        frame = with_intervals(*_over_folds(models), pd.Index([CARD, *done[0].baselines], name="model"), names)
+        frame = with_intervals(*_over_folds(models), pd.Index([CARD, *done[0].baselines], name="model"), names, sizes)
         sections["baselines"] = Section("The price of simplicity: other models on the same folds", frame)
     sections["stability"] = Section(f"Stability: the default stage's rules over {len(cards)} refits", _stability(cards))
 
@@ -107,29 +109,21 @@ def validate(
         "weighted": sample_weight is not None,
     }
     return Validation(
-        card, breakdowns.cohort_of(card, sample), sections, limits_of(card), Predictions.of(risks, card, sample), method
+        card,
+        breakdowns.cohort_of(card, sample),
+        sections,
+        caveats_of(card),
+        Predictions.of(risks, card, sample),
+        method,
     )
-
-
-def limits_of(card: Card) -> list[str]:
-    """What does not apply to this kind of card."""
-    if card.multiclass:
-        return [
-            "With more than two classes, AUC and Brier score are means over each class against the rest. Calibration "
-            "slope and intercept, figures at each total, the calculator, the plots and the tree do not apply."
-        ]
-    return [
-        "With unlabelled rows, figures are corrected for the prior and conditional on it. Calibration slope and "
-        "intercept, the bootstrap and the comparison with other models do not apply."
-    ] * bool(card.prior)
 
 
 def _judge_fold(
     card: Card, train: Sample, test: Sample, names: list[str], n_rules: int, planner: Planner | None
 ) -> Fold:
-    stages = np.array([with_spread(stage, test, names, 0) for stage in predictions_by_stage(card, test)])
+    stages = np.array([with_spread(stage, test, names) for stage in predictions_by_stage(card, test)])
     others = baseline_risks(card, planner, train, test) if planner else ()
-    baselines = {name: with_spread(Predictions.of(risks, card, test), test, names, 0) for name, risks in others}
+    baselines = {name: with_spread(Predictions.of(risks, card, test), test, names) for name, risks in others}
     return Fold(card, stages[stage_rows(card, n_rules)], baselines)
 
 

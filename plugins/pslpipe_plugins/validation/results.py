@@ -15,6 +15,7 @@ HEADINGS = {
     "calibration-intercept": "intercept",
 }
 HEADINGS |= {"ppv": "PPV", "npv": "NPV", "psi": "PSI"}
+CORRECTED = ", corrected for the prior"
 SHARES = {"risk", "observed", "sensitivity", "specificity", "ppv", "npv", "chosen"}
 
 
@@ -65,14 +66,31 @@ class Validation:
         return "\n\n".join([*tables, *self.notes])
 
 
+def caveats_of(card: Card) -> list[str]:
+    """What does not apply to this kind of card."""
+    if card.multiclass:
+        return [
+            "With more than two classes, AUC and Brier score are means over each class against the rest. Calibration "
+            "slope and intercept, figures at each total, the calculator, the plots and the tree do not apply."
+        ]
+    if card.prior:
+        return [
+            "With unlabelled rows, figures are corrected for the prior and conditional on it. Calibration slope and "
+            "intercept, the bootstrap and the comparison with other models do not apply."
+        ]
+    return []
+
+
 def _cell(name: str, row: "pd.Series[Any]") -> str:
     value = row[name]
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) else "–"
-    if name in SHARES or name == "rows":
+    if name in SHARES or name in ("rows", "events"):
         return card_text.percent(value) if name in SHARES else f"{value:,.0f}"
     digits = 2 if name.startswith("calibration") else 3
     text, *ends = (
-        f"{round(row[own], digits) + 0:.{digits}f}" for own in (name, f"{name} lower", f"{name} upper") if own in row
+        f"{round(row[own], digits) + 0:.{digits}f}"
+        for own in (name, f"{name} lower", f"{name} upper")
+        if pd.notna(row.get(own))
     )
     return f"{text} ({ends[0]}, {ends[1]})" if ends else text

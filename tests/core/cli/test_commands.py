@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -125,3 +126,38 @@ def test_a_marker_for_gaps_holds_at_prediction_too(cli, data):
         for age in (-99, "")
     )
     assert marked == blank
+
+
+def test_an_undeclared_marker_is_pointed_out(cli, data, tmp_path):
+    X, y = data
+    X.fillna({"marker": -9999}).assign(outcome=y).to_csv(tmp_path / "coded.csv", index=False)
+    command = ["run", "coded.csv", "--target", "outcome", "--folds", 0]
+    assert "'marker' holds -9999" in cli(*command).stderr
+    assert "-9999" not in cli(*command, "--missing", -9999).stderr
+
+
+def test_another_unit_or_language_at_prediction_is_pointed_out(cli, data, tmp_path):
+    X, y = data
+    fit(X, y).save("card.json")
+    X.assign(marker=X.marker * 17, ward=X.ward.replace("north", "Nord")).to_csv(tmp_path / "new.csv", index=False)
+    marker, ward = cli("predict", "card.json", "new.csv").stderr.splitlines()
+    assert re.match(r"'marker > [\d.]+' is met in 8\d% of these rows, against [23]\d%", marker)
+    assert "is not known in" in ward
+    assert not cli("predict", "card.json", "data.csv").stderr
+
+
+def test_large_whole_weights_must_be_explained_and_never_leak(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(300, 8))).add_prefix("x")
+    noise.assign(y=np.arange(300) % 2, w=rng.integers(500, 5000, 300)).to_csv(tmp_path / "n.csv", index=False)
+    command = ["run", "n.csv", "--target", "y", "--weight", "w"]
+    assert "--survey-weights" in cli(*command, exits=2).stderr
+    for kind in ("--survey-weights", "--frequency-weights"):
+        assert json.loads(cli(*command, kind, "--json").stdout)["cross_validation"]["stages"][-2]["auc"] < 0.6
+    assert re.search(r" 2\d\d effective rows", cli(*command, "--survey-weights").stdout)
+
+
+def test_a_table_of_counts_needs_no_explanation(cli, data, tmp_path):
+    X, y = data
+    X.assign(age=X.age > 60, y=y).value_counts(["age", "smoker", "y"]).to_csv(tmp_path / "counts.csv")
+    assert "1,200 rows" in cli("run", "counts.csv", "--target", "y", "--weight", "count").stdout

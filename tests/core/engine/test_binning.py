@@ -76,3 +76,10 @@ def test_a_sharp_edge_is_found_between_the_cuts_of_the_grid():
     x = np.random.default_rng(0).random((4000, 1))
     for edge in (0.4321, 0.9713):
         assert np.array_equal(fit(x, x[:, 0] > edge).predict(x, stage=1), x[:, 0] > edge)
+
+
+@pytest.mark.parametrize(("n", "events"), [(2000, 10), (20_000, 18), (200_000, 100)])
+def test_a_rare_event_beyond_an_edge_is_the_first_rule(n, events):
+    x = np.random.default_rng(0).normal(size=(n, 3))
+    y = x[:, 0] >= np.sort(x[:, 0])[-events]
+    assert np.mean((fit(x, y, max_stages=1).total_points(x) > 0) != y) < 0.2 * y.mean()

@@ -86,3 +86,9 @@ def test_impossible_knowledge_is_refused(settings, message):
 def test_nothing_outlives_a_fit():
     psl = fit(X, Y, search="lookahead")
     assert printed(psl.fit(X, 1 - Y)) == printed(fit(X, 1 - Y, search="lookahead"))
+
+
+@every_search
+def test_an_unordered_prefix_asks_no_question_twice(search):
+    psl = fit(X, Y, search=search, prefix=["age", Required("age", cut=60)], prefix_ordered=False, max_stages=2)
+    assert len(set(map(str, psl.rules_))) == 2

@@ -43,7 +43,7 @@ def test_a_column_that_is_no_predictor_is_left_out_unless_the_user_insists(name)
         np.linspace(0, 1, 600),
     ],
 )
-@pytest.mark.parametrize("name", ["lipid", "body mass index", "number of cells", "paid"])
+@pytest.mark.parametrize("name", ["lipid", "body mass index", "number of cells", "paid", "loan", "balance to date"])
 def test_a_unique_or_sorted_measurement_stays(name, cells):
     psl = fit(X.assign(**{name: cells}), Y)
     assert (psl.columns_[-1].name, psl.columns_[-1].kind) == (name, "number")
@@ -79,6 +79,13 @@ def test_a_numeric_column_never_turns_into_categories(stray):
 def test_the_type_of_a_column(cells, kind, categories):
     column = fit(X.assign(z=np.resize(np.array(cells, object), 600)), Y, include=["z"]).columns_[-1]
     assert (column.kind, column.categories) == (kind, categories)
+
+
+def test_many_codes_that_look_like_numbers_are_pointed_out():
+    for cells in (X.age.astype(str) + "y", (X.age - 20).astype(str).str.zfill(2)):
+        with pytest.warns(PslpipeWarning, match="'age' is read as 70 codes.*--numeric"):
+            fit(X.assign(age=cells), Y)
+    assert fit(X.assign(age=(2 * X.age).astype(str).mask(X.index == 0, "05")), Y).columns_[0].kind == "number"
 
 
 def test_special_values_are_missing_in_training_and_in_use():
