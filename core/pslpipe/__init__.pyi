@@ -89,7 +89,7 @@ from .plugin.parameters import as_seed as as_seed
 from .plugin.parameters import remember_inputs as remember_inputs
 from .plugin.registry import registry as registry
 from .table.columns import Column as Column
-from .table.columns import read_columns as read_columns
+from .table.columns import Layout as Layout
 from .table.frames import Table as Table
 from .table.frames import find_name as find_name
 from .table.frames import take_rows as take_rows

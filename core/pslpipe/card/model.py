@@ -15,12 +15,12 @@ from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card import storage
 from pslpipe.card.reasons import reasons
 from pslpipe.card.risks import RiskTable
-from pslpipe.card.rules import UNKNOWN, Rule, points_array
+from pslpipe.card.rules import UNKNOWN, Condition, Rule
 from pslpipe.card.stopping import Stopping, threshold_of
 from pslpipe.errors import CardError, SettingError
 from pslpipe.plugin.options import with_options
 from pslpipe.plugin.registry import registry
-from pslpipe.table.columns import Column, read_columns
+from pslpipe.table.columns import Column, Layout
 from pslpipe.table.frames import Table, by_partition
 from pslpipe.table.outcome import Outcome
 
@@ -71,8 +71,23 @@ class Card:
         return {column.name: column for column in self.columns}
 
     @cached_property
-    def _points(self) -> IntArray:
-        return points_array(self.rules, len(self.stages[0]))
+    def _points(self) -> list[list[list[int]]]:
+        """At `[rule][column of points][answer]`."""
+        return [rule.by_answer.tolist() for rule in self.rules]
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.inputs, self.named_inputs)
+
+    @cached_property
+    def _conditions(self) -> list[tuple[Condition, Column]]:
+        return [(rule.condition, self.column_named[rule.column]) for rule in self.rules]
+
+    @cached_property
+    def _needed(self) -> list[list[Column]]:
+        """The columns that are read up to each stage."""
+        columns = [column for _, column in self._conditions]
+        return [list({own.name: own for own in columns[:stage]}.values()) for stage in range(len(self.stages))]
 
     @property
     def multiclass(self) -> bool:
@@ -89,8 +104,7 @@ class Card:
     @cached_property
     def stage_costs(self) -> list[float]:
         """What the columns that are read up to each stage cost."""
-        read = [dict.fromkeys(rule.column for rule in self.rules[:stage]) for stage in range(len(self.stages))]
-        return [float(sum(self.column_named[name].cost for name in names)) for names in read]
+        return [float(sum(column.cost for column in columns)) for columns in self._needed]
 
     def require_two_classes(self, feature: str) -> None:
         if self.multiclass:
@@ -107,10 +121,9 @@ class Card:
             raise SettingError(f"There is no stage {stage!r}: this card has stages 0 to {len(self.rules)}.")
         return int(stage) % len(self.stages)
 
-    def read(self, X: Any, stage: int | None = None) -> tuple[int, dict[str, FloatArray]]:
-        """The number of rows, and the values of the columns that the stage needs. The others may be absent."""
-        needed = dict.fromkeys(rule.column for rule in self.rules[: self.stage_number(stage)])
-        return read_columns(X, [self.column_named[name] for name in needed], self.inputs, self.named_inputs)
+    def read(self, X: Any, stage: int | None = None) -> dict[str, FloatArray]:
+        """The values of the columns that the stage needs. The others may be absent."""
+        return self._layout.read(Table(X), self._needed[self.stage_number(stage)])
 
     def answers(self, X: Any, stage: int | None = None) -> IntArray:
         """0 (no), 1 (yes) or 2 (not known) at `[rule, row]`, for the rules up to the stage."""
@@ -118,20 +131,27 @@ class Card:
 
     def _in_blocks(self, X: Any, stage: int | None, result_of: Callable[[IntArray], Any], axis: int) -> Any:
         """Something of the answers, for a block of rows at a time, so that the work stays in the processor's cache."""
-        (n_rows, values), rules, results = self.read(X, stage), self.rules[: self.stage_number(stage)], []
+        table, last, results = Table(X), self.stage_number(stage), []
+        n_rows, conditions = table.n_rows, self._conditions[:last]
+        if n_rows == 1:  # where arrays would cost far more than the work
+            case = self._layout.read_first(table, self._needed[last])
+            given = [condition.answers(case[column.name], column) for condition, column in conditions]
+            return result_of(np.array(given, np.uint8).reshape(last, 1))
+        values = self._layout.read(table, self._needed[last])
         for start in range(0, max(n_rows, 1), BLOCK_ROWS):
             block = {name: np.asarray(own[start : start + BLOCK_ROWS], dtype=float) for name, own in values.items()}
-            answers = np.empty((len(rules), min(BLOCK_ROWS, n_rows - start)), np.uint8)
-            for i, rule in enumerate(rules):
-                answers[i] = rule.condition.answers(block[rule.column], self.column_named[rule.column])
+            answers = np.empty((last, min(BLOCK_ROWS, n_rows - start)), np.uint8)
+            for i, (condition, column) in enumerate(conditions):
+                answers[i] = condition.answers(block[column.name], column)
             results.append(result_of(answers))
         return results[0] if len(results) == 1 else np.concatenate(results, axis=axis)
 
     def totals_of(self, answers: IntArray) -> IntArray:
         """The totals at `[column of points, row]`."""
         if answers.shape[1] == 1:  # where the loop's own overhead is all that counts
-            return np.asarray(
-                self._points[:, np.arange(len(answers)), answers[:, 0]].sum(axis=1, keepdims=True, dtype=np.int32)
+            asked = list(zip(self._points, answers[:, 0].tolist(), strict=False))
+            return np.array(
+                [[sum([own[k][given] for own, given in asked])] for k in range(len(self.stages[0]))], np.int32
             )
         totals = np.zeros((len(self.stages[0]), answers.shape[1]), np.int32)
         for rule, given in zip(self.rules, answers, strict=False):
@@ -210,7 +230,7 @@ class Card:
 
     def unknown(self, X: Any, stage: int | None = None) -> dict[str, BoolArray]:
         """For each column that the stage reads, the rows where it is missing or holds a category new to the card."""
-        return {name: np.isnan(values) for name, values in self.read(X, stage)[1].items()}
+        return {name: np.isnan(values) for name, values in self.read(X, stage).items()}
 
     def describe(
         self, max_stage: int | None = None, feature_names: card_text.Names = None, threshold: float = 0.5

@@ -13,6 +13,7 @@ from pslpipe.table.columns import Column
 
 # The three answers to a condition.
 NO, YES, UNKNOWN = 0, 1, 2
+_UNKNOWN_BYTE = np.uint8(UNKNOWN)
 COMPARISONS: dict[str, Callable[[Any, Any], Any]]
 COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le, "=": operator.eq}
 Operator = Literal[">", ">=", "<", "<=", "=", "in", "missing"]
@@ -46,19 +47,18 @@ class Condition:
         same_decimal = float(str(narrow)) == self.cut
         return float(narrow) if same_decimal and compare(float(narrow), self.cut) != compare(0, 0) else None
 
-    def answers(self, values: FloatArray, column: Column) -> IntArray:
-        """NO, YES or UNKNOWN for each value, as `Column.read` gives them."""
-        values = np.asarray(values, dtype=float)
-        unknown = np.isnan(values)
-        if self.operator == "missing":
-            return unknown.view(np.uint8)
+    def answers(self, values: FloatArray | float, column: Column) -> IntArray:
+        """NO, YES or UNKNOWN for each value, as `Column.read` gives them, or for a single one."""
+        numbers: Any = values if type(values) is float else np.asarray(values, dtype=float)
         if self.operator == "in":
-            return _by_position(self.categories, column.categories)[np.fmax(values, -1).astype(np.intp)]
-        met = COMPARISONS[self.operator](values, self.cut)
+            return _by_position(self.categories, column.categories)[np.fmax(numbers, -1).astype(np.intp)]  # type: ignore[no-any-return]
+        is_gap = numbers != numbers
+        if self.operator == "missing":
+            return np.asarray(is_gap, np.uint8)
+        met = COMPARISONS[self.operator](numbers, self.cut)  # never true of a gap
         if self.float32_twin is not None:
-            met ^= values == self.float32_twin
-        answers: IntArray = met.view(np.uint8)
-        answers[unknown] = UNKNOWN
+            met ^= numbers == self.float32_twin
+        answers: IntArray = _UNKNOWN_BYTE * is_gap + met
         return answers
 
     def spellings(self, column: Column) -> tuple[list[str], list[str]]:

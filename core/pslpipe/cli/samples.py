@@ -12,7 +12,7 @@ from pslpipe.errors import DataError, SettingError, listed
 from pslpipe.table.columns import Column, to_number
 from pslpipe.table.frames import Table
 from pslpipe.table.inference import infer_column
-from pslpipe.table.outcome import Label, find_outcome
+from pslpipe.table.outcome import Label, read_outcome
 from pslpipe.table.reading import ReadOptions, read_table
 from pslpipe.table.spelling import YES_NO_SPELLINGS, as_text, cell_key
 
@@ -94,7 +94,7 @@ def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_co
 
 def evident_event(y: "pd.Series[Any]", unlabelled: bool = False) -> Label | None:
     """The event, if the labels leave no doubt of it; None for three or more classes."""
-    outcome = find_outcome(y, unlabelled=unlabelled)
+    outcome, _ = read_outcome(y, unlabelled=unlabelled)
     classes = outcome.classes
     if outcome.event is None or outcome.against_rest:
         return outcome.event

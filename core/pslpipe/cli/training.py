@@ -103,7 +103,7 @@ def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, thres
         estimator.fit(sample.X, sample.y, sample.weights)
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
         notice(printable(f"Read as categories: {listed(categories)}."))
-    for name, values in estimator.card_.read(sample.X)[1].items():
+    for name, values in estimator.card_.read(sample.X).items():
         for marker in np.intersect1d([np.fmin.reduce(values), np.fmax.reduce(values)], USUAL_MARKERS):
             if np.count_nonzero(np.abs(values - marker) < abs(marker) / 2) == np.count_nonzero(values == marker):
                 notice(

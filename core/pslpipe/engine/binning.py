@@ -25,6 +25,7 @@ class Span(NamedTuple):
     """
 
     columns: IntArray
+    is_category: BoolArray
     starts: IntArray  # where each column's bins begin, and where the last one's end
     column: IntArray  # by position, from here on
     surprise: FloatArray  # ln of the number of conditions like this one in its column; infinite if there is none
@@ -73,19 +74,30 @@ class Bins:
         surprise[unordered] += gammaln(levels + 1) - gammaln(below + 1) - gammaln(levels - below + 1) - np.log(2)
         surprise[starts[1:] - 2] = np.inf
         return Span(
-            np.arange(len(self.columns)), starts, column, surprise, fine, (n_bins > 2) & (rank < n_bins), unordered
+            np.arange(len(self.columns)),
+            self.is_category,
+            starts,
+            column,
+            surprise,
+            fine,
+            (n_bins > 2) & (rank < n_bins),
+            unordered,
         )
 
+    def starts(self, columns: IntArray) -> IntArray:
+        """Where each of these columns' bins begin when they stand end to end, and where the last one's end."""
+        return self.whole.starts if len(columns) == len(self.columns) else np.append(0, np.cumsum(self.sizes[columns]))
+
     def span(self, columns: IntArray) -> Span:
-        whole, sizes = self.whole, self.sizes[columns]
         if len(columns) == len(self.columns):
-            return whole
-        starts = np.concatenate([[0], np.cumsum(sizes)])
+            return self.whole
+        whole, sizes, starts = self.whole, self.sizes[columns], self.starts(columns)
         positions = np.arange(starts[-1]) + np.repeat(whole.starts[columns] - starts[:-1], sizes)
         column = whole.column[positions]
         unordered = np.flatnonzero(self.is_category[column] & (positions < whole.starts[column + 1] - 1))
         return Span(
             columns,
+            self.is_category[columns],
             starts,
             column,
             whole.surprise[positions],

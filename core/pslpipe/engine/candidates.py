@@ -1,5 +1,6 @@
 """From the counts of some columns to the count table of every (condition, points), without touching a row."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
 import attrs
@@ -39,8 +40,8 @@ class Candidates:
         self, span: Span, counts: list[FloatArray], totals: list[IntArray], members: IntArray | None = None
     ) -> None:
         self.span, self.counts, self._columns = span, counts, span.columns.tolist()
-        first_column = [np.add.reduce(own[: span.starts[1]]).T.copy() for own in counts]
-        self.stage = [CountTables(own, table[1:], table[:1]) for own, table in zip(totals, first_column, strict=True)]
+        self._starts: list[int] = span.starts.tolist()
+        self.stage = [CountTables(totals[k], *_over_bins(own, self._starts[1])) for k, own in enumerate(counts)]
         self.screen = screen(span, counts, self.stage, members)
 
     def sides(self, positions: IntArray, k: int) -> FloatArray:
@@ -52,32 +53,34 @@ class Candidates:
     def tables(self, sides: FloatArray, points: IntArray, missing: IntArray, k: int) -> CountTables:
         """One table for each of `points[condition, choice]` with its `missing`, in that order."""
         events, non_events, low = _shifted(sides, points, missing)
-        return CountTables(np.arange(events.shape[1]) + (self.stage[k].totals[0] + low), events, non_events)
+        low += int(self.stage[k].totals[0])
+        return CountTables(np.arange(low, low + events.shape[1]), events, non_events)
 
     def bounds(self, position: int) -> tuple[int, int]:
         """The first and the last position of a position's column."""
-        c = self.span.starts.searchsorted(position, side="right")
-        return int(self.span.starts[c - 1]), int(self.span.starts[c]) - 1
+        c = bisect_right(self._starts, position)
+        return self._starts[c - 1], self._starts[c] - 1
 
     def answers(self, position: int) -> bytes:
         """The condition's answer in each bin of its column."""
         first, gap = self.bounds(position)
-        answers = np.full(gap - first + 1, NO, np.uint8)
-        answers[self.screen.order[position + 1 : gap] - first] = YES
+        answers = bytearray([NO]) * (gap - first + 1)
+        for above in self.screen.order[position + 1 : gap].tolist():
+            answers[above - first] = YES
         answers[-1] = YES if position == gap else UNKNOWN
-        return answers.tobytes()
+        return bytes(answers)
 
     def position_of(self, rule: CodedRule) -> int | None:
         """Where a rule's condition, or its mirror, stands among these."""
         if rule.column not in self._columns:
             return None
         c = self._columns.index(rule.column)
-        first, gap = self.span.starts[c : c + 2].tolist()
+        first, gap = self._starts[c : c + 2]
         if rule.tests_for_gap:
             return int(gap - 1)
         ranked = rule.answers[:-1]
-        if len(self.span.unordered):
-            ranked = np.frombuffer(ranked, np.uint8)[self.screen.order[first : gap - 1] - first].tobytes()
+        if self.span.is_category[c]:
+            ranked = bytes([ranked[own - first] for own in self.screen.order[first : gap - 1].tolist()])
         below = ranked.count(ranked[0])
         return int(first + below - 1) if ranked[0] not in ranked[below:] else None
 
@@ -97,6 +100,17 @@ class Candidates:
             return known[cuts]
 
         return ColumnCuts(remembering, events, non_events, residuals[k])
+
+
+@kernel
+def _over_bins(counts: FloatArray, n_bins: int) -> tuple[FloatArray, FloatArray]:
+    """The stage's own events and non-events: every row is in one of the first column's bins."""
+    events, non_events = np.zeros((1, counts.shape[1])), np.zeros((1, counts.shape[1]))
+    for b in range(n_bins):
+        for t in range(counts.shape[1]):
+            events[0, t] += counts[b, t, 1]
+            non_events[0, t] += counts[b, t, 0]
+    return events, non_events
 
 
 @kernel

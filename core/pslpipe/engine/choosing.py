@@ -10,6 +10,7 @@ from pslpipe.card.rules import UNKNOWN, YES
 from pslpipe.engine.binning import Bins
 from pslpipe.engine.candidates import Candidates
 from pslpipe.engine.chance import MISSING_CHARGE, choice_charges
+from pslpipe.engine.compiling import kernel
 from pslpipe.engine.constraints import Slot
 from pslpipe.engine.judging import Judge
 from pslpipe.engine.rules import CodedRule
@@ -41,7 +42,7 @@ class Chooser:
         self._candidates, self._slot, self._judge, self._bins, self._prices = candidates, slot, judge, bins, prices
         self._span, self._screen, self._directions = candidates.span, candidates.screen, directions
         self._directed = bool(np.count_nonzero(directions))
-        self._sizes = np.array(sorted({abs(score) for score in slot.scores}))
+        self._sizes = slot.sizes
         self._symmetric = len(slot.scores) == 2 * len(self._sizes)
         self._charges = choice_charges(self._span.surprise, self._screen.share, self._span.one_of_many)
         if judge.as_published:
@@ -68,7 +69,7 @@ class Chooser:
             position, points, loss, nats = position[allowed], points[:, allowed], loss[allowed], nats[allowed]
         column, charge = self._span.column[position], self._charges[position]
         gain = self._judge.net_gain(before - loss, charge, self._prices[column])
-        ranked = np.lexsort(self._judge.sort_keys(gain, nats + charge, np.add.reduce(np.abs(points))))
+        ranked = self._judge.ranked(gain, nats + charge, np.add.reduce(np.abs(points)))
         choices = []
         for i in varied(ranked, column, keep):
             choice = Choice(self._rule(position[i], points[:, i]), loss[i], gain[i], nats[i])
@@ -124,7 +125,7 @@ class Chooser:
             return points[None], loss, nats
         # Each class takes its own best score for a condition.
         best = [
-            np.lexsort(self._judge.sort_keys(-loss, nats, np.abs(points) + 1e3 * (points == 0)))[:, :1]
+            self._judge.ranked(-loss, nats, np.abs(points) + 1000 * (points == 0))[:, :1]
             for points, loss, nats in by_class
         ]
         points, loss, nats = (
@@ -135,8 +136,8 @@ class Chooser:
     def _judged_for(self, k: int, positions: IntArray, screened: bool) -> tuple[IntArray, FloatArray, FloatArray]:
         multiclass = len(self._candidates.stage) > 1
         sizes = self._sizes if screened else np.concatenate([-self._sizes[::-1], self._sizes])
-        points = self._screen.direction[k][positions][:, None] * (np.append(sizes, 0) if multiclass else sizes)
-        missing = np.rint(points * self._screen.share[positions][:, None]).astype(np.int64)
+        sizes = np.append(sizes, 0) if multiclass else sizes
+        points, missing = _signed_points(sizes, positions, self._screen.direction[k], self._screen.share)
         tables = self._candidates.tables(self._candidates.sides(positions, k), points, missing, k)
         loss, nats = (part.reshape(points.shape) for part in self._judge(tables))
         if multiclass:
@@ -210,11 +211,24 @@ class Chooser:
             )
             charges = MISSING_CHARGE * (options != neutral)
             gains = self._judge.net_gain(losses[neutral - options[0]] - losses, charges, 1.0)
-            best = np.lexsort(self._judge.sort_keys(gains, all_nats + charges, -np.abs(options - neutral)))[0]
+            best = self._judge.ranked(gains, all_nats + charges, -np.abs(options - neutral))[0]
             missing.append(int(options[best]))
             loss, nats, charge = loss + losses[best], nats + all_nats[best], charge + charges[best]
         gain = float(self._judge.net_gain(before - loss, charge, self._prices[rule.column]))
         return Choice(rule._replace(missing=tuple(missing), charge=float(charge)), loss, gain, nats)
+
+
+@kernel
+def _signed_points(
+    sizes: IntArray, positions: IntArray, direction: IntArray, share: FloatArray
+) -> tuple[IntArray, IntArray]:
+    """The points at `[condition, size]` in each condition's direction, and the neutral missing points that go with them."""
+    points, missing = np.empty((len(positions), len(sizes)), np.int64), np.empty((len(positions), len(sizes)), np.int64)
+    for i in range(len(positions)):
+        for j in range(len(sizes)):
+            points[i, j] = direction[positions[i]] * sizes[j]
+            missing[i, j] = np.rint(points[i, j] * share[positions[i]])
+    return points, missing
 
 
 def varied(ranked: IntArray, column: IntArray, keep: int | None) -> IntArray:

@@ -1,6 +1,7 @@
 """The expert's knowledge and the user's limits, which bind every search."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -38,6 +39,11 @@ class Slot:
     required: int = -1
     position: int | None = None  # of a fixed condition, within its one column
     members: IntArray | None = None  # the bins of fixed categories
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        """The scores without their signs, rising."""
+        return np.array(sorted({abs(score) for score in self.scores}))
 
 
 def as_required(item: Any) -> Required:

@@ -1,6 +1,5 @@
 """The only pass over rows that a search causes: from codes to `counts[bin, total, class]`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -28,7 +27,7 @@ class CodedRows:
     n_jobs: int | None = None
     # What the last calls worked out by row. They only save time.
     _grouped: tuple[list[tuple[int, bytes]], Grouping] | None = attrs.field(default=None, init=False)
-    _last: tuple[Counter[CodedRule], IntArray] | None = attrs.field(default=None, init=False)
+    _last: tuple[Sequence[CodedRule], IntArray] | None = attrs.field(default=None, init=False)
 
     @classmethod
     def of(cls, cohort: Cohort, bins: Bins, n_jobs: int | None = None) -> Self:
@@ -43,18 +42,15 @@ class CodedRows:
         )
 
     def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
-        sizes = self.bins.sizes[columns]
-        starts = sizes.cumsum() - sizes
+        starts = self.bins.starts(columns)
         weights = NO_WEIGHTS if self.weights is None else self.weights
         n_threads = thread_count(len(columns) * len(self.labels), self.n_jobs)
-        results = []
+        step, results = -(-len(columns) // n_threads), []
         for k, cells in enumerate(self._cells(rules)):
             totals = total_range(rules, k)
-            counts = np.zeros((starts[-1] + sizes[-1], len(totals), 2))
-            offsets = 2 * (starts * len(totals) - totals[0])
-            shared = (self.codes, cells, weights, 2 * len(totals), counts.reshape(-1))
-            step = -(-len(columns) // n_threads)
-            parts = [(*shared, columns[i : i + step], offsets[i : i + step]) for i in range(0, len(columns), step)]
+            counts = np.zeros((starts[-1], len(totals), 2))
+            shared = (self.codes, cells, weights, int(totals[0]), 2 * len(totals), counts.reshape(-1))
+            parts = [(*shared, columns[i : i + step], starts[i:]) for i in range(0, len(columns), step)]
             in_threads(lambda part: _count(*part), parts, len(parts))
             results.append(counts)
         return results
@@ -72,23 +68,21 @@ class CodedRows:
     def _cells(self, rules: Sequence[CodedRule]) -> IntArray:
         """`2 * total + is event` at `[column of points, row]`, found from the last call's by the rules that differ."""
         if self._last is None:
-            self._last = Counter(), (self.labels == np.array(self.bins.outcome.scored)[:, None]).astype(np.int16)
+            self._last = (), (self.labels == np.array(self.bins.outcome.scored)[:, None]).astype(np.int16)
         applied, cells = self._last
-        wanted = Counter(rules)
-        if wanted == applied:
-            return cells
+        removed, added = list(applied), []
+        for rule in rules:
+            if rule in removed:
+                removed.remove(rule)
+            else:
+                added.append(rule)
         cells = cells.copy()  # another thread may be counting with the last ones
-        for rule in {rule for rule, _ in wanted.items() ^ applied.items()}:
-            if change := 2 * (wanted[rule] - applied[rule]):
-                for own, (_, points, missing) in zip(cells, rule.by_answer, strict=True):
-                    _add_points(
-                        own,
-                        self.codes[rule.column],
-                        np.frombuffer(rule.answers, np.uint8),
-                        change * points,
-                        change * missing,
-                    )
-        self._last = wanted, cells
+        for change, changed in ((-2, removed), (2, added)):
+            for rule in changed:
+                codes, answers = self.codes[rule.column], np.frombuffer(rule.answers, np.uint8)
+                for k, points in enumerate(rule.points):
+                    _add_points(cells[k], codes, answers, change * points, change * rule.missing[k])
+        self._last = tuple(rules), cells
         return cells
 
 
@@ -126,12 +120,16 @@ def _count(
     codes: IntArray,
     cells: IntArray,
     weights: FloatArray,
+    lowest: int,
     stride: int,
     counts: FloatArray,
     columns: IntArray,
-    offsets: IntArray,
+    starts: IntArray,
 ) -> None:
     """O(rows × columns). Four columns at a time, so that an addition need not wait for the last one to the same cell."""
+    offsets = np.empty(len(columns), np.int64)
+    for j in range(len(columns)):
+        offsets[j] = starts[j] * stride - 2 * lowest
     in_fours = len(columns) - len(columns) % 4
     for j in range(0, in_fours, 4):
         a, b, c, d = codes[columns[j]], codes[columns[j + 1]], codes[columns[j + 2]], codes[columns[j + 3]]

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pslpipe.arrays import FloatArray
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.engine.compiling import kernel
 from pslpipe.engine.tables import CountTables
 from pslpipe.errors import PluginError
 from pslpipe.plugin.contracts import Calibrator, StageLoss
@@ -60,12 +61,25 @@ class Judge:
         net: FloatArray = np.minimum(gain, 0) + np.maximum(gain - self.loss_per_nat * charge, 0) / price
         return net
 
-    def sort_keys(self, net_gain: FloatArray, nats: FloatArray, size: Any) -> tuple[Any, ...]:
-        """Keys for `np.lexsort`, best first: by net gain, then likelihood, then the larger points."""
-        by_gain = np.rint((np.maximum.reduce(net_gain, axis=None) - net_gain) / TIE)
-        if self.as_published:
-            return -size, by_gain
-        return -size, np.rint((nats - np.minimum.reduce(nats, axis=None)) / (TIE * self.weight)), by_gain
+    def ranked(self, net_gain: FloatArray, nats: FloatArray, size: IntArray) -> IntArray:
+        """The order along the last axis, best first: by net gain, then likelihood, then the larger `size`."""
+        nats_tie = np.inf if self.as_published else TIE * self.weight
+        keys = _sort_keys(net_gain.ravel(), nats.ravel(), size.ravel(), nats_tie)
+        order: IntArray = np.lexsort(keys.reshape(3, *net_gain.shape))
+        return order
+
+
+@kernel
+def _sort_keys(net_gain: FloatArray, nats: FloatArray, size: IntArray, nats_tie: float) -> FloatArray:
+    """Distances from the best, in units within which two candidates tie."""
+    keys, most, least = np.empty((3, len(nats))), -np.inf, np.inf
+    for i in range(len(nats)):
+        most, least = max(most, net_gain[i]), min(least, nats[i])
+    for i in range(len(nats)):
+        keys[0, i] = -size[i]
+        keys[1, i] = np.rint((nats[i] - least) / nats_tie)
+        keys[2, i] = np.rint((most - net_gain[i]) / TIE)
+    return keys
 
 
 def _require_shape(component: object, result: Any, shape: tuple[int, ...]) -> None:

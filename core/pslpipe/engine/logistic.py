@@ -10,7 +10,7 @@ from pslpipe.engine.tables import CountTables
 
 MOST_STEPS = 100
 CONVERGED = 3e-7  # the log-likelihood still to gain for each row, before a last step that about squares it
-# The last step goes unchecked, so it must be short in log odds too: a few rows among millions hardly show in the gain.
+# The last step must be short in log odds too: a few rows among millions hardly show in the gain.
 LAST_STEP = 0.25
 LARGEST_LOGIT = 30.0
 
@@ -41,10 +41,11 @@ def _fit_batch(
     size = features.shape[2] + 1
     risk, slopes = np.empty((n_tables, n_totals)), np.zeros((n_tables, size - 1))
     design, scale, beta = np.ones((n_totals, size)), np.ones(size), np.zeros(size)
+    system = np.empty((size, size + 1))
     for i in range(n_tables):
         _standardise(features[i if len(features) > 1 else 0], events[i], non_events[i], design, scale)
         while True:
-            _newton(design, events[i], non_events[i], ridge, beta)
+            _newton(design, events[i], non_events[i], ridge, beta, system)
             # As Kull et al. do: fit again without the most negative slope.
             worst = 0
             for f in range(1, size):
@@ -83,27 +84,23 @@ def _standardise(
 
 
 @kernel
-def _newton(design: FloatArray, events: FloatArray, non_events: FloatArray, ridge: float, beta: FloatArray) -> None:
-    """Minimise in place. `beta` arrives as the last table's solution, which is usually two steps from this one's."""
-    size = len(beta)
-    system, step = np.empty((size, size + 1)), np.zeros(size)  # the Hessian, with the gradient as its last column
-    n_events = n_non_events = 1e-12
+def _newton(
+    design: FloatArray, events: FloatArray, non_events: FloatArray, ridge: float, beta: FloatArray, system: FloatArray
+) -> None:
+    """Minimise in place. `beta` arrives as the last table's solution, which is usually two steps from this one's.
+
+    The curvature changes by at most a factor of e for each unit of log odds. So a step that would move them by `reach`
+    is sure to descend if it is cut to 1, or to ln(1 + reach), and the loss itself is never needed.
+    """
+    size, weight = len(beta), 0.0
     for t in range(len(events)):
-        n_events += events[t]
-        n_non_events += non_events[t]
-    weight = n_events + n_non_events
-    best = n_events * np.log(weight / n_events) + n_non_events * np.log(weight / n_non_events)
-    # The warm start counts as a step from the base rate, and is taken back whole if it is worse.
-    for f in range(size):
-        step[f] = beta[f] - (np.log(n_events / n_non_events) if f == 0 else 0.0)
-    for iteration in range(MOST_STEPS):
-        loss = 0.0
+        weight += events[t] + non_events[t]
+    for _ in range(MOST_STEPS):
         for f in range(size):
             for g in range(size):
                 system[f, g] = 0.0
             penalty = ridge if f else 0.0
             system[f, f], system[f, size] = penalty + 1e-12, -penalty * beta[f]
-            loss += penalty * beta[f] ** 2 / 2
         for t in range(len(events)):
             rows = events[t] + non_events[t]
             if rows > 0:
@@ -111,40 +108,33 @@ def _newton(design: FloatArray, events: FloatArray, non_events: FloatArray, ridg
                 for f in range(size):
                     logit += design[t, f] * beta[f]
                 odds = np.exp(-abs(logit))
-                loss += rows * np.log(1 + odds) + (non_events[t] * logit if logit > 0 else -events[t] * logit)
-                residual = events[t] - rows * (1.0 if logit > 0 else odds) / (1 + odds)
-                variance = rows * odds / (1 + odds) ** 2
+                likelier = 1 / (1 + odds)
+                residual = events[t] - rows * likelier * (1.0 if logit > 0 else odds)
+                variance = rows * odds * likelier**2
                 for f in range(size):
                     system[f, size] += residual * design[t, f]
                     for g in range(f, size):
                         system[f, g] += variance * design[t, f] * design[t, g]
-        if loss > best + 1e-12 * weight:
-            undone = 0.5 if iteration else 1.0
+        decrement, reach = _solve(system), 0.0
+        for t in range(len(events)):
+            moved = 0.0
             for f in range(size):
-                beta[f] -= undone * step[f]
-                step[f] *= 1 - undone
-            continue
-        best, decrement = loss, _solve(system, step)
+                moved += design[t, f] * system[f, size]
+            reach = max(reach, abs(moved) * (events[t] + non_events[t] > 0))
+        length = 1.0 if reach < 1 else max(1.0, np.log(1 + reach)) / reach
         for f in range(size):
-            beta[f] += step[f]
-        if decrement < 2 * CONVERGED * weight:
-            longest = 0.0
-            for t in range(len(events)):
-                moved = 0.0
-                for f in range(size):
-                    moved += design[t, f] * step[f]
-                longest = max(longest, abs(moved) * (events[t] + non_events[t] > 0))
-            if longest < LAST_STEP:
-                return
+            beta[f] += length * system[f, size]
+        if decrement < 2 * CONVERGED * weight and reach < LAST_STEP:
+            return
 
 
 @kernel
-def _solve(system: FloatArray, step: FloatArray) -> float:
-    """Solve a positive definite system from its upper triangle, and return gradient @ step.
+def _solve(system: FloatArray) -> float:
+    """From the upper triangle of a Hessian, replace the gradient beside it by the step, and return gradient @ step.
 
     numba's own solver costs more for each call than the whole of a 2 × 2 fit.
     """
-    size, decrement = len(step), 0.0
+    size, decrement = len(system), 0.0
     for f in range(size):
         system[f, f] = max(system[f, f], 1e-12)
         decrement += system[f, size] ** 2 / system[f, f]
@@ -153,8 +143,7 @@ def _solve(system: FloatArray, step: FloatArray) -> float:
             for h in range(g, size + 1):
                 system[g, h] -= factor * system[f, h]
     for f in range(size - 1, -1, -1):
-        rest = system[f, size]
         for g in range(f + 1, size):
-            rest -= system[f, g] * step[g]
-        step[f] = rest / system[f, f]
+            system[f, size] -= system[f, g] * system[g, size]
+        system[f, size] /= system[f, f]
     return decrement

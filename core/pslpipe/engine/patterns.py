@@ -25,7 +25,7 @@ class Patterns:
 
     def of_rules(self, rules: Sequence[int]) -> Self:
         """With the answers to only these rules, in this order."""
-        return type(self)(self.answers[list(rules)], self.events, self.non_events)
+        return type(self)(self.answers.take(np.array(rules, np.intp), axis=0), self.events, self.non_events)
 
     def answer_counts(self) -> tuple[tuple[float, float, float], ...]:
         """Each rule's weight at no, yes and not known."""
@@ -59,11 +59,7 @@ class Grouping(NamedTuple):
         return cls(np.zeros(n_rows, np.uint32), np.empty((0, 1), np.uint8))
 
     def split(self, answers_by_row: IntArray) -> Self:
-        pattern = self.pattern.copy()
-        keys = _split(pattern, answers_by_row, self.answers.shape[1])
-        return type(self)(
-            pattern, np.concatenate([self.answers.take(keys // 3, axis=1), (keys % 3).astype(np.uint8)[None]])
-        )
+        return type(self)(*_split(self.pattern, self.answers, answers_by_row))
 
     def weighed(self, labels: IntArray, weights: FloatArray | None, scored: tuple[int, ...]) -> Patterns:
         by_class = np.zeros((max(scored) + 1, self.answers.shape[1]))
@@ -73,20 +69,27 @@ class Grouping(NamedTuple):
 
 
 @kernel
-def _split(pattern: IntArray, answers: IntArray, n_patterns: int) -> IntArray:
-    """Renumber the rows' patterns by one more answer. Returns `3 * old pattern + answer` for each new one."""
-    renumbered = np.zeros(3 * n_patterns, np.uint32)
-    for i in range(len(pattern)):
-        pattern[i] = 3 * pattern[i] + answers[i]
+def _split(old: IntArray, old_answers: IntArray, answers_by_row: IntArray) -> tuple[IntArray, IntArray]:
+    """Renumber the rows' patterns by one more answer, in the order of `3 * old pattern + answer`."""
+    n_rules, n_old = old_answers.shape
+    pattern, renumbered, n_patterns = np.empty(len(old), np.uint32), np.zeros(3 * n_old, np.uint32), 0
+    for i in range(len(old)):
+        pattern[i] = 3 * old[i] + answers_by_row[i]
         renumbered[pattern[i]] = 1
-    keys, n_keys = np.empty(3 * n_patterns, np.int64), 0
-    for key in range(len(keys)):
+    keys = np.empty(min(len(renumbered), len(old)), np.uint32)
+    for key in range(len(renumbered)):
         if renumbered[key]:
-            keys[n_keys], renumbered[key] = key, n_keys
-            n_keys += 1
-    for i in range(len(pattern)):
+            keys[n_patterns], renumbered[key] = key, n_patterns
+            n_patterns += 1
+    answers = np.empty((n_rules + 1, n_patterns), np.uint8)
+    for p in range(n_patterns):
+        answers[n_rules, p], keys[p] = keys[p] % 3, keys[p] // 3
+    for rule in range(n_rules):
+        for p in range(n_patterns):
+            answers[rule, p] = old_answers[rule, keys[p]]
+    for i in range(len(old)):
         pattern[i] = renumbered[pattern[i]]
-    return keys[:n_keys]
+    return pattern, answers
 
 
 @kernel

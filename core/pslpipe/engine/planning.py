@@ -16,7 +16,7 @@ from pslpipe.table.columns import Column, Kind
 from pslpipe.table.frames import Table, take_rows
 from pslpipe.table.inference import infer_column
 from pslpipe.table.matrix import ColumnEncoder, MatrixEncoder
-from pslpipe.table.outcome import Label, Outcome, find_outcome
+from pslpipe.table.outcome import Label, Outcome, read_outcome
 from pslpipe.table.triage import IGNORED, Unfit, duplicates, left_out_notices, no_usable_column
 from pslpipe.table.weights import effective_scale, read_weights, weight_sums
 
@@ -77,8 +77,8 @@ class Planner:
                 kept = weights > 0
                 table, y, weights = Table(take_rows(X, kept)), y[kept], weights[kept]
             weights = weights * (scale or 1.0)
-        outcome = find_outcome(y, self.positive, self.unlabelled)
-        cohort = Cohort(table, {}, {}, outcome, outcome.encode(y), weights, scale is None, {}, [])
+        outcome, labels = read_outcome(y, self.positive, self.unlabelled)
+        cohort = Cohort(table, {}, {}, outcome, labels, weights, scale is None, {}, [])
         if self.typed:
             self._read_columns(cohort)
         return cohort

@@ -135,7 +135,7 @@ class Problem:
         if len(found) < 2:
             return found
         keys = [(choice.gain, choice.nats + choice.rule.charge, sum(map(abs, choice.rule.points))) for choice in found]
-        ranked = np.lexsort(self.judge.sort_keys(*np.array(keys).T))
+        ranked = self.judge.ranked(*map(np.array, zip(*keys, strict=True)))
         return [found[i] for i in varied(ranked, np.array([choice.rule.column for choice in found]), keep)]
 
     def _for_slot(

@@ -27,7 +27,7 @@ class CodedRule(NamedTuple):
     @property
     def by_answer(self) -> list[tuple[int, int, int]]:
         """The points at `[column of points][answer]`."""
-        return [(0, *pair) for pair in zip(self.points, self.missing, strict=True)]
+        return [(0, points, self.missing[k]) for k, points in enumerate(self.points)]
 
     @property
     def tests_for_gap(self) -> bool:
@@ -65,5 +65,8 @@ class CodedRule(NamedTuple):
 
 def total_range(rules: Sequence[CodedRule], k: int) -> IntArray:
     """All whole numbers between the lowest and the highest total that the rules could give in column `k`."""
-    low = sum(min(0, rule.points[k], rule.missing[k]) for rule in rules)
-    return np.arange(low, sum(max(0, rule.points[k], rule.missing[k]) for rule in rules) + 1)
+    low = high = 0
+    for rule in rules:
+        least, _, most = sorted((0, rule.points[k], rule.missing[k]))
+        low, high = low + least, high + most
+    return np.arange(low, high + 1)

@@ -58,40 +58,58 @@ class Column:
 
     def read(self, cells: Cells, row_name: RowName = "row {}".format) -> FloatArray:
         """Numbers as they are, categories as their positions, and NaN where the value is not known."""
-        if self.kind != "number":
-            codes, values = distinct(cells)
-            return spread([self.spellings.get(cell_key(value), np.nan) for value in values], codes)
-        numbers = numeric(cells)
+        numbers = numeric(cells) if self.kind == "number" else None
         if numbers is None:
             codes, values = distinct(cells)
-            parsed = [np.nan if cell_key(value) in self.missing_text else to_number(value) for value in values]
+            parsed = list(map(self.value_of, values))
             if None in parsed:
                 raise not_a_number(self.name, row_name, codes, values, parsed)
-            numbers = spread(parsed, codes)
-        if self.missing_values:
-            numbers = np.where(np.isin(numbers, self.missing_numbers), np.nan, numbers)
-        return numbers
+            return spread(parsed, codes)
+        return np.where(np.isin(numbers, self.missing_numbers), np.nan, numbers) if self.missing_values else numbers
+
+    def value_of(self, cell: Any) -> float | None:
+        """One cell as `read` gives it, or None if it should be a number and is not."""
+        if cell is None:
+            return np.nan
+        if self.kind != "number":
+            return self.spellings.get(cell_key(cell), np.nan)
+        if isinstance(cell, float | int | np.floating | np.integer):
+            number: float | None = float(cell)
+        else:
+            number = np.nan if cell_key(cell) in self.missing_text else to_number(cell)
+        return np.nan if self.missing_values and number in self.missing_numbers else number
 
 
-def read_columns(
-    X: Any, columns: Sequence[Column], inputs: Sequence[str], named: bool, reader: str = "ProbabilisticScoringList"
-) -> tuple[int, dict[str, FloatArray]]:
-    """The number of rows, and some columns' values, from new data for a model whose training table had these `inputs`.
+@attrs.frozen
+class Layout:
+    """The columns of a model's training table. A frame is matched to them by name, and an array by position.
 
-    A frame is matched by name, and needs only the columns that are read. An array is matched by position.
+    A frame needs only the columns that are read. `model` is for messages.
     """
-    table = Table(X)
-    by_name = table.named and (named or set(inputs) <= set(table.names))
-    if not by_name and len(table.names) != len(inputs):
-        raise DataError(
-            f"X has {len(table.names)} features, but {reader} is expecting {len(inputs)} features as input. "
-            "Pass all the training columns in order, or a frame with their names."
-        )
-    values = {}
-    for column in columns:
-        cells = table.cells(table.find(column.name) if by_name else inputs.index(column.name))
-        values[column.name] = column.read(cells, table.row_name)
-    return table.n_rows, values
+
+    inputs: Sequence[str]
+    named: bool
+    model: str = "ProbabilisticScoringList"
+
+    def read(self, table: Table, columns: Sequence[Column]) -> dict[str, FloatArray]:
+        places = zip(columns, self._positions(table, columns), strict=True)
+        return {column.name: column.read(table.cells(position), table.row_name) for column, position in places}
+
+    def read_first(self, table: Table, columns: Sequence[Column]) -> dict[str, Any]:
+        """Only the first row, as plain numbers."""
+        row, places = table.first_row(), zip(columns, self._positions(table, columns), strict=True)
+        values = {column.name: column.value_of(row[position]) for column, position in places}
+        return self.read(table, columns) if None in values.values() else values  # which names the bad cell
+
+    def _positions(self, table: Table, columns: Sequence[Column]) -> list[int]:
+        if table.named and (self.named or set(self.inputs) <= set(table.names)):
+            return [table.find(column.name) for column in columns]
+        if len(table.names) != len(self.inputs):
+            raise DataError(
+                f"X has {len(table.names)} features, but {self.model} is expecting {len(self.inputs)} features as input. "
+                "Pass all the training columns in order, or a frame with their names."
+            )
+        return [self.inputs.index(column.name) for column in columns]
 
 
 def numeric(cells: Cells) -> FloatArray | None:
@@ -108,8 +126,6 @@ def numeric(cells: Cells) -> FloatArray | None:
 
 def distinct(cells: Cells) -> tuple[IntArray, list[Any]]:
     """Each cell's position among the distinct values (-1 for a gap), and those values."""
-    if len(cells) == 1 and isinstance(cells[0], str):
-        return np.zeros(1, np.intp), [cells[0]]
     try:
         codes, values = pd.factorize(cells) if isinstance(cells, np.ndarray) else cells.factorize()
     except TypeError as error:

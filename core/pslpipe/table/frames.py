@@ -12,7 +12,7 @@ from pslpipe import limits
 from pslpipe.errors import DataError, listed, no_such
 from pslpipe.table.spelling import cell_key
 
-SMALL = 2**21  # cells: few enough that a copy does not matter
+SHORT = 10_000
 Method = TypeVar("Method", bound=Callable[..., Any])
 Cells = np.ndarray[Any, Any] | pd.api.extensions.ExtensionArray
 
@@ -23,7 +23,7 @@ class Table:
     def __init__(self, X: Any) -> None:
         is_case = type(X) is dict and all(map(pd.api.types.is_scalar, X.values()))
         self._data = np.array([list(X.values())], dtype=object) if is_case else _pandas_or_array(X)
-        self.n_rows, width = len(self._data), self._data.shape[1]
+        self.n_rows, width = self._data.shape
         limits.require_within(width, limits.COLUMNS, "Columns", "Select the plausible ones first.")
         labels: list[Any] = (
             self._data.columns.tolist() if isinstance(self._data, pd.DataFrame) else list(X) if is_case else []
@@ -34,30 +34,27 @@ class Table:
 
     @functools.cached_property
     def _positions(self) -> dict[str | int, int]:
-        distinct = len(set(self.names)) == len(self.names)
-        return {name: position for position, name in enumerate(self.names)} if distinct else {}
+        """Empty if a name repeats, which `find_name` then looks into."""
+        positions: dict[str | int, int] = dict(zip(self.names, range(len(self.names)), strict=True))
+        return positions if len(positions) == len(self.names) else {}
 
     def cells(self, position: int) -> Cells:
-        if self.n_rows == 1:  # pandas takes as long to hand over one column as a whole short row
-            cell = self._only_row[position]
-            return np.array([cell], dtype=None if isinstance(cell, float | np.number) or type(cell) is int else object)
         return self._data.iloc[:, position].values if isinstance(self._data, pd.DataFrame) else self._data[:, position]
 
-    @functools.cached_property
-    def _only_row(self) -> list[Any]:
-        if not isinstance(self._data, pd.DataFrame):
-            return list(self._data[0])
-        return list(self._data.iloc[0].values)
+    def first_row(self) -> Any:
+        """Its cells by position. pandas takes as long to hand over two columns as a whole short row."""
+        return self._data.iloc[0].values if isinstance(self._data, pd.DataFrame) else self._data[0]
 
     def all_cells(self) -> list[Cells]:
         if not isinstance(self._data, pd.DataFrame):
             return list(self._data.T)
+        # Copying a short column is quicker than asking pandas for it.
         if (
-            len(kinds := set(self._data.dtypes.tolist())) == 1
+            self.n_rows < SHORT
+            and len(kinds := set(self._data.dtypes.tolist())) == 1
             and isinstance(kinds.pop(), np.dtype)
-            and self._data.size < SMALL
         ):
-            return list(self._data.to_numpy().T)  # one conversion, not one a column
+            return list(self._data.to_numpy().T)
         return [series.values for _, series in self._data.items()]
 
     def find(self, name: str | int) -> int:

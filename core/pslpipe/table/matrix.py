@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
-from pslpipe.table.columns import Column, read_columns
+from pslpipe.table.columns import Column, Layout
+from pslpipe.table.frames import Table
 
 MOST_INDICATORS = 40
 
@@ -49,4 +50,4 @@ class MatrixEncoder:
 
     def read(self, X: Any, reader: str) -> dict[str, FloatArray]:
         """New data's values. `reader` names the model in messages."""
-        return read_columns(X, [encoder.column for encoder in self.encoders], self.inputs, self.named_inputs, reader)[1]
+        return Layout(self.inputs, self.named_inputs, reader).read(Table(X), [own.column for own in self.encoders])

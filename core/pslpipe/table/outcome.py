@@ -39,7 +39,9 @@ class Outcome:
 
     def encode(self, y: Any) -> IntArray:
         """1 for the event and 0 otherwise; or, for a multiclass card, each label's position in `classes`."""
-        codes, labels = _distinct_labels(y, self.blanks_allowed)
+        return self._encoded(*_distinct_labels(y, self.blanks_allowed))
+
+    def _encoded(self, codes: IntArray, labels: list[Label]) -> IntArray:
         if self.against_rest:
             by_label = [int(cell_key(label) == cell_key(self.event)) for label in labels]
         else:
@@ -48,14 +50,18 @@ class Outcome:
         return np.array([*by_label, 0], np.uint8).take(codes)
 
 
-def find_outcome(y: Any, positive: Label | None = None, unlabelled: bool = False) -> Outcome:
-    """With `unlabelled`, the event's label marks the known positives, and all else, blanks too, is unlabelled."""
-    labels = _distinct_labels(y, unlabelled)[1]
-    name = str(getattr(y, "name", None) or "outcome")
+def read_outcome(y: Any, positive: Label | None = None, unlabelled: bool = False) -> tuple[Outcome, IntArray]:
+    """The outcome, and `y` encoded. With `unlabelled`, all but the event's label, blanks too, marks an unlabelled row."""
+    codes, labels = _distinct_labels(y, unlabelled)
+    outcome = _outcome(str(getattr(y, "name", None) or "outcome"), labels, len(y), positive, unlabelled)
+    return outcome, outcome._encoded(codes, labels)
+
+
+def _outcome(name: str, labels: list[Label], n_rows: int, positive: Label | None, unlabelled: bool) -> Outcome:
     if unlabelled and len(labels) == 1:
         event = _match(labels[0] if positive is None else positive, tuple(labels), SettingError)
         return Outcome(name, (False, True), int(event) if isinstance(event, float) else event, True, True)
-    outcome = _with_classes(name, labels, len(y), positive)
+    outcome = _with_classes(name, labels, n_rows, positive)
     if unlabelled and outcome.event is None:
         raise SettingError(
             "Only binary classification is supported with unlabelled rows. Name the event with --positive (positive=)."

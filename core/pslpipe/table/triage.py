@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pslpipe import limits
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError, listed
 from pslpipe.table.columns import Column
@@ -117,7 +118,7 @@ def _bytes(values: FloatArray) -> bytes:
     return values.astype(float, copy=False).tobytes()
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=limits.COLUMNS)
 def _hints(name: str) -> tuple[str, bool, bool]:
     """A name's words, and whether they suggest an identifier, or a date."""
     words = _words(name)

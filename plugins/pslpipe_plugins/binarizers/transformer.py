@@ -11,9 +11,10 @@ from pslpipe import (
     CodedRule,
     ComponentParameters,
     FloatArray,
+    Layout,
     ProbabilisticScoringList,
     Problem,
-    read_columns,
+    Table,
     remember_inputs,
 )
 
@@ -48,21 +49,23 @@ class SupervisedBinarizer(ComponentParameters, TransformerMixin, BaseEstimator):
 
         psl = ProbabilisticScoringList((-1, 1), search=note_each_column, **self.get_params(deep=False))
         card = psl.fit(X, y, sample_weight).card_
-        self._inputs = card.inputs, card.named_inputs
-        remember_inputs(self, *self._inputs)
+        self._layout = Layout(card.inputs, card.named_inputs, type(self).__name__)
+        remember_inputs(self, card.inputs, card.named_inputs)
         return self
 
     def transform(self, X: Any) -> FloatArray:
         check_is_fitted(self)
-        n_rows, values = read_columns(X, self._columns, *self._inputs, type(self).__name__)
-        binary = np.empty((n_rows, len(self._columns)))
+        table = Table(X)
+        values = self._layout.read(table, self._columns)
+        binary = np.empty((table.n_rows, len(self._columns)))
         for out, condition, column in zip(binary.T, self.conditions_, self._columns, strict=True):
             out[:] = condition.answers(values[column.name], column)
         return np.where(binary == UNKNOWN, np.nan, binary)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray[Any, Any]:
         check_is_fitted(self)
-        names = dict(zip(self._inputs[0], self._inputs[0] if input_features is None else input_features, strict=True))
+        inputs = self._layout.inputs
+        names = dict(zip(inputs, inputs if input_features is None else input_features, strict=True))
         return np.array([condition.text(names[condition.column]) for condition in self.conditions_], dtype=object)
 
     def __sklearn_tags__(self) -> Any:

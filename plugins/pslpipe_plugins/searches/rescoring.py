@@ -33,7 +33,7 @@ def rescored(problem: Problem, rules: Sequence[CodedRule]) -> list[CodedRule]:
         schemes = np.rint(np.abs(points)[:, :, None] * units).astype(np.int64)
         schemes[:, :, 2] = schemes[:, :, 2].clip(least, most)
         loss, nats = problem.judge(patterns.tables(np.vstack([own[None], schemes]), k))
-        choice = np.lexsort(problem.judge.sort_keys(-loss, nats, -np.arange(len(loss))))[0]
+        choice = problem.judge.ranked(-loss, nats, -np.arange(len(loss)))[0]
         best.append(points[choice - 1] if choice else own[:, 1])
     return [
         rule.with_points(points, least, most) for rule, points in zip(rules, np.transpose(best).tolist(), strict=True)

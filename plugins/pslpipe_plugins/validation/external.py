@@ -98,7 +98,7 @@ def recalibrate(
     labels = outcome.encode(sample.y)
     if len(np.unique(labels)) < len(outcome.classes):
         raise DataError("Recalibration needs cases of every class.")
-    values = card.read(sample.X, -1)[1]
+    values = card.read(sample.X, -1)
     cohort = Cohort(
         Table(sample.X), dict(card.column_named), values, outcome, labels, sample.row_weights(), True, {}, []
     )

@@ -141,6 +141,14 @@ def test_a_stray_letter_is_no_number():
 
 def test_one_row_scores_as_it_does_in_a_batch():
     table, y = clinic(gaps=0.2)
-    psl = fit(table, y)
-    for own in (table, table.convert_dtypes(), table.astype({"marker": np.float32, "ward": "category"})):
+    psl = fit(table, y, missing_values={"age": table.age[:3].tolist()})
+    as_objects = table.astype(object).where(table.notna(), None)
+    as_text = table.astype(str).fillna("n/a")
+    for own in (
+        table,
+        table.convert_dtypes(),
+        table.astype({"marker": np.float32, "ward": "category"}),
+        as_objects,
+        as_text,
+    ):
         assert [psl.total_points(own[i : i + 1], -1)[0] for i in range(40)] == psl.total_points(own[:40], -1).tolist()
