@@ -8,7 +8,7 @@ import pytest
 
 from pslpipe import DataError, ReadOptions, load, read_table
 from pslpipe.table.reading import read_chunks
-from pslpipe_plugins.readers import delimited
+from pslpipe_plugins.readers import clean, delimited
 from tables import clinic, fit, printed, risk
 
 X, Y = clinic(400, gaps=0.1)
@@ -215,3 +215,36 @@ def test_a_list_in_another_column_does_not_make_a_thousand_of_a_decimal(tmp_path
 
 def test_a_name_that_begins_like_a_total_is_a_case(tmp_path):
     assert len(read_table(write(tmp_path / "data.csv", "name,age\nA,1\nB,5\nMean Lee,2\n"))) == 3
+
+
+LATE_FAULTS = ["", ",,,,,,", "50,1,east", "50,1,east,no,0,1,1,9", "50,<5,east,no,0,1,1", '50,"1,5",east,no,0,1,1']
+
+
+@pytest.mark.parametrize("late", [*LATE_FAULTS, "0.1234567890123456789,NA, None ,,1e-3,-0,1", "Total,,,,,,1"])
+@pytest.mark.parametrize("form", ["clean", "titles", "cp1252", "crlf", "row numbers", "spelt-out gaps", "gzip"])
+def test_the_shortcut_for_clean_files_changes_nothing(tmp_path, monkeypatch, form, late):
+    content = FORMS.get(form, text())
+    content = gzip.decompress(content) if form == "gzip" else content if form == "cp1252" else content.encode()
+    content += f"{'400,' if form == 'row numbers' else ''}{late}\n".encode()
+    path = (
+        write(tmp_path / "a.csv.gz", gzip.compress(content)) if form == "gzip" else write(tmp_path / "a.csv", content)
+    )
+
+    def outcome():
+        try:
+            frame = read_table(path)
+            return frame.to_csv(), frame.dtypes.tolist()
+        except DataError as error:
+            return str(error)
+
+    expected = outcome()
+    monkeypatch.setattr(clean, "LEAST_BYTES", 0)
+    assert outcome() == expected
+
+
+def test_a_clean_file_takes_the_shortcut(tmp_path, monkeypatch):
+    monkeypatch.setattr(clean, "LEAST_BYTES", 0)
+    monkeypatch.delattr(delimited, "_blocks")
+    assert read_table(write(tmp_path / "a.csv", text()), ReadOptions(text=["age"])).age.tolist() == list(
+        map(str, X.age)
+    )

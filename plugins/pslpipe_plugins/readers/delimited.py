@@ -5,7 +5,7 @@ import contextlib
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from pslpipe import DataError, ReadOptions, cell_key
+from pslpipe_plugins.readers.clean import clean_block
 from pslpipe_plugins.readers.grid import SAMPLE_ROWS, Block, find_header, frames
 
 SEPARATORS = ",;\t|"
@@ -40,9 +41,12 @@ class Delimited:
             header = find_header([row for row, _ in rows], options)
             names, header_end = rows[header]
             width = _width(names, [row for row, _ in rows[header + 1 :]])
-            blocks = (
-                _blocks(path, encoding, separator, header_end, width, options) if len(lines) > header_end else iter(())
-            )
+            blocks: Iterable[Block] = ()
+            usual = separator == "," and header_end == header + 1
+            if usual and (whole := clean_block(path, encoding, [row for row, _ in rows], header, options)):
+                blocks = [whole]
+            elif len(lines) > header_end:
+                blocks = _blocks(path, encoding, separator, header_end, width, options)
             yield from frames(
                 [*names, *[""] * width][:width], header_end, blocks, options, point_is_usual=separator == ","
             )

@@ -1,3 +1,4 @@
+import functools
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -42,12 +43,13 @@ class Excel:
 
 def _sheet(book: Any, options: ReadOptions) -> Any:
     """The one that was named; or else the only one with cells, or with the expected columns."""
+    named = functools.partial(book.get_sheet_by_name, load_merged_cells=False)
     if options.sheet is not None:
         names = [name for name in book.sheet_names if cell_key(name) == cell_key(options.sheet)]
         if not names:
             raise DataError(no_such("sheet", options.sheet, book.sheet_names))
-        return book.get_sheet_by_name(names[0])
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+        return named(names[0])
+    sheets = [sheet for sheet in map(named, book.sheet_names) if sheet.height]
     if not sheets:
         raise DataError("The file is empty.")
     expected = set(map(cell_key, options.expected))

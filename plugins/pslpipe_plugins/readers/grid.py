@@ -1,7 +1,7 @@
 """From a grid of text cells to typed frames: the part that delimited text and worksheets share."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ TOTALS_LABELS = r"(?i)^(grand |sub)?((totals?|summe|gesamt\w*|totaal|totale)\b.{
 
 
 class Block(NamedTuple):
-    cells: Any  # an Arrow table of strings
+    cells: Any  # an Arrow table of strings, or of numbers where they are parsed already
     row_numbers: IntArray
 
 
@@ -38,7 +38,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
 
 
 def frames(
-    header: Sequence[str], header_row: int, blocks: Iterator[Block], options: ReadOptions, *, point_is_usual: bool
+    header: Sequence[str], header_row: int, blocks: Iterable[Block], options: ReadOptions, *, point_is_usual: bool
 ) -> Iterator[pd.DataFrame]:
     names = _column_names(header, header_row, options)
     numbers, n_empty = NumberReader(options, point_is_usual), 0
@@ -82,7 +82,10 @@ def _without_empty_rows(block: Block, options: ReadOptions) -> Block:
     empty = np.arange(len(block.row_numbers))
     for column in block.cells.columns:
         if len(empty):
-            empty = empty[pc.equal(pc.utf8_trim(column.take(empty), PADDING + "\x1a"), "").to_numpy()]
+            cells = column if len(empty) == len(column) else column.take(empty)
+            is_text = cells.type != pa.float64()
+            blank = pc.equal(pc.utf8_trim(cells, PADDING + "\x1a"), "") if is_text else cells.is_null(nan_is_null=True)
+            empty = empty[blank.to_numpy()]
     kept = ~np.isin(block.row_numbers, list(options.skip_rows))
     kept[empty] = False
     return block if kept.all() else Block(block.cells.filter(kept), block.row_numbers[kept])
@@ -114,7 +117,8 @@ def _refuse_totals_row(frame: pd.DataFrame) -> None:
             n_numbers += 1
             if n_numbers - len(sums) > frame.shape[1] / 2:
                 continue  # too few can be sums now
-            if np.isclose(last, rest.sum(), rtol=1e-4, atol=0) and (rest != 0).sum() >= 8:
+            total = rest.to_numpy().sum()  # four times as quick as pandas' sum, which only gaps need
+            if np.isclose(last, rest.sum() if np.isnan(total) else total, rtol=1e-4, atol=0) and (rest != 0).sum() >= 8:
                 sums.append(name)
     if labels or 2 * len(sums) > n_numbers:
         raise DataError(

@@ -45,16 +45,17 @@ class NumberReader:
 
     def read(self, table: Any, row_numbers: IntArray) -> Any:
         options, columns = self._options, dict(zip(table.column_names, table.columns, strict=True))
+        unread = [name for name, cells in columns.items() if cells.type != pa.float64()]
         as_text = set(map(cell_key, options.text))
         wanted = set(map(cell_key, columns if options.numbers is None else options.numbers)) - as_text
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             # A column that is not wanted may still show the file's decimal mark.
             found = pool.map(
-                lambda name: self._numeral(columns[name][: None if cell_key(name) in wanted else PROBE_ROWS]), columns
+                lambda name: self._numeral(columns[name][: None if cell_key(name) in wanted else PROBE_ROWS]), unread
             )
             numerals = {
                 name: numeral
-                for name, numeral in zip(columns, found, strict=True)
+                for name, numeral in zip(unread, found, strict=True)
                 if numeral and cell_key(name) not in as_text
             }
         self._shown |= {name: min(numeral.marks) for name, numeral in numerals.items() if len(numeral.marks) == 1}
