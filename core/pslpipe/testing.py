@@ -3,30 +3,41 @@
 A broken promise raises `AssertionError`, and says which it was.
 """
 
+import contextlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
+from pslpipe.card.rules import UNKNOWN
 from pslpipe.engine import objectives
 from pslpipe.engine.constraints import Required
+from pslpipe.engine.counting import InMemory
+from pslpipe.engine.planning import Planner
+from pslpipe.engine.rules import CodedRule
 from pslpipe.engine.tables import CountTables
 from pslpipe.engine.unlabelled import sample_labels
-from pslpipe.errors import PslpipeError, SettingError, no_such
+from pslpipe.errors import CardError, PslpipeError, SettingError, no_such
 from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.plugin.registry import registry
+from pslpipe.table.reading import ReadOptions
 
 TOLERANCE = 1e-6
 
 
-def check_component(family: str, component: Any) -> None:
-    """`component` is a registered name, a class or an instance."""
+def check_component(family: str, component: Any, **needs: Any) -> None:
+    """`component` is a registered name, a class or an instance.
+
+    A reader needs the `path` of a file that it reads. A backend needs `convert`, from a pandas frame or series to its
+    own kind of data.
+    """
     if family not in CHECKS:
         raise SettingError(no_such("check for the family", family, CHECKS))
     try:
-        CHECKS[family](registry().family(family).create(component))
+        CHECKS[family](registry().family(family).create(component), **needs)
     except PslpipeError as error:
         raise AssertionError(str(error)) from error
 
@@ -182,11 +193,47 @@ def _check_pu_sampler(sampler: Any) -> None:
     check_learns(pu=sampler)
 
 
+def _check_exporter(exporter: Any) -> None:
+    X, y = planted_table()
+    card = ProbabilisticScoringList(max_stages=2).fit(X.rename(columns={"dose": "d'o\"s<e> µg"}), y).card_
+    texts = [exporter(card, stage) for stage in (0, 1, 2, 2)]
+    _require(all(isinstance(text, str) and text for text in texts), "the result must be text, at stage 0 too")
+    _require(len(set(texts)) == 3 and texts[2] == texts[3], "the text must depend on the stage, and on nothing else")
+    with contextlib.suppress(CardError):  # the one way to refuse a multiclass card
+        exporter(ProbabilisticScoringList(max_stages=2).fit(X, y + (X["ward"] == "a")).card_, 2)
+
+
+def _check_reader(reader: Any, path: str | Path) -> None:
+    _require(Path(path).name.lower().endswith(reader.suffixes), f"{path} must have one of the reader's suffixes")
+    whole, chunked = (pd.concat(reader(Path(path), ReadOptions(chunk_rows=rows))) for rows in (None, 2))
+    _require(whole.index.is_unique and whole.index.is_monotonic_increasing, "the index must be the rows' numbers")
+    _require(whole.equals(chunked), "the chunks must add up to the whole file")
+
+
+def _check_backend(backend: Any, convert: Callable[[Any], Any]) -> None:
+    X, y = planted_table()
+    parts = X, pd.Series(y), pd.Series(np.arange(len(y)) % 3)
+    _require(backend.accepts(convert(X)), "it must accept its own kind of data")
+    own, plain = backend.prepare(*map(convert, parts), Planner()), InMemory().prepare(*parts, Planner())
+    _require(own.bins.columns == plain.bins.columns, "it must find the same columns as in memory")
+    columns = np.arange(len(plain.bins.columns))
+    answers = bytes(np.arange(plain.bins.sizes[0] - 1, dtype=np.uint8) > 3) + bytes([UNKNOWN])
+    for rules in ([], [CodedRule(0, answers, (-2,), (-1,), 0.5, 0.0)]):
+        _require(_same(own.counts(rules, columns), plain.counts(rules, columns)), "the counts must be those in memory")
+        _require(
+            _same(own.patterns(rules).answer_counts(), plain.patterns(rules).answer_counts()),
+            "the patterns must be those in memory",
+        )
+
+
 def _half_labelled(y: IntArray) -> BoolArray:
     return np.asarray((y == 1) & (np.arange(len(y)) % 2 == 0))
 
 
-CHECKS: dict[str, Callable[[Any], None]] = {
+CHECKS: dict[str, Callable[..., None]] = {
+    "backends": _check_backend,
+    "exporters": _check_exporter,
+    "readers": _check_reader,
     "binarizers": lambda binarizer: check_learns(binarizer=binarizer),
     "calibrators": _check_calibrator,
     "losses": _check_loss,

@@ -1,8 +1,11 @@
 import attrs
+import dask.dataframe
 import numpy as np
+import pandas as pd
 import pytest
 
-from pslpipe.testing import check_component
+from pslpipe import registry
+from pslpipe.testing import check_component, planted_table
 
 
 @attrs.frozen
@@ -26,9 +29,35 @@ class ByTotal:
         ("binarizers", lambda column: [column.n_cuts], "must return cuts from range"),
         ("losses", lambda tables, risk: tables.nats(risk) / tables.weight.sum(), "depend on the others"),
         ("scorers", lambda y, p, sample_weight=None: np.abs(y - p).mean(), "repeated rows"),
+        ("exporters", lambda card, stage: str(card), "depend on the stage"),
         ("searches", lambda problem: [], "planted rule"),
     ],
 )
 def test_a_broken_promise_is_named(family, component, promise):
     with pytest.raises(AssertionError, match=promise):
         check_component(family, component)
+
+
+@pytest.mark.parametrize("name", registry().family("exporters").usable())
+def test_the_exporters_keep_their_contract(name):
+    check_component("exporters", name)
+
+
+@pytest.mark.parametrize("name", ["csv", "xlsx", "parquet"])
+def test_the_readers_keep_their_contract(name, tmp_path):
+    path = tmp_path / f"table.{name}"
+    getattr(planted_table()[0], "to_" + name.replace("xlsx", "excel"))(path, index=False)
+    check_component("readers", name, path=path)
+
+
+def test_a_reader_that_numbers_each_chunk_anew_is_caught():
+    def reader(path, options):
+        yield from [pd.DataFrame({"a": [1]})] * 2
+
+    reader.suffixes = (".csv",)
+    with pytest.raises(AssertionError, match="rows' numbers"):
+        check_component("readers", reader, path="table.csv")
+
+
+def test_the_dask_backend_keeps_its_contract():
+    check_component("backends", "dask", convert=lambda part: dask.dataframe.from_pandas(part, npartitions=3))
