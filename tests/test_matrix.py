@@ -48,9 +48,16 @@ def test_combination_learns_the_planted_rule(names):
 
 
 @pytest.mark.parametrize(
-    ("family", "name"), [(family, name) for family in CHECKS for name in registry().family(family).usable()]
+    ("family", "name"),
+    [
+        (family, name)
+        for family in CHECKS
+        if family not in ("readers", "backends")
+        for name in registry().family(family).usable()
+    ],
 )
 def test_contract(family, name):
+    """Readers and backends need data of their own kind, and are checked beside `pslpipe.testing`."""
     check_component(family, name)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pslpipe import registry
 from pslpipe.testing import check_component, planted_table
 
 
@@ -36,11 +35,6 @@ class ByTotal:
 def test_a_broken_promise_is_named(family, component, promise):
     with pytest.raises(AssertionError, match=promise):
         check_component(family, component)
-
-
-@pytest.mark.parametrize("name", registry().family("exporters").usable())
-def test_the_exporters_keep_their_contract(name):
-    check_component("exporters", name)
 
 
 @pytest.mark.parametrize("name", ["csv", "xlsx", "parquet"])
