@@ -119,7 +119,7 @@ def test_labels_may_be_written_in_many_ways(labels):
     X, y = clear_cut(300)
     written = [labels[label] for label in hidden(y)]
     for make in (
-        lambda y: PUClassifier(LogisticRegression(solver="liblinear")).fit(X, y),
+        lambda y: PUClassifier(LogisticRegression(max_iter=2000)).fit(X, y),
         lambda y: fit(X, y, pu="spies"),
     ):
         assert np.array_equal(risk(make(written), X), risk(make(hidden(y)), X))

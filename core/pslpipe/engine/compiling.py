@@ -17,8 +17,8 @@ THREADED_CELLS = 2_000_000
 
 def kernel(function: Kernel) -> Kernel:
     """Compile on first call, without the GIL, and keep the result on disk."""
-    # Reassociation lets sums be vectorised. NaN and infinity keep their meaning.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "nsz"}}
+    # No fastmath: with it, freshly compiled code and cached code gave risks that differed in the last digit.
+    options = {"nogil": True, "error_model": "numpy"}
     compiled: Kernel
     try:
         compiled = numba.njit(cache=True, **options)(function)

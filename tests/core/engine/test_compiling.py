@@ -1,13 +1,11 @@
 from pslpipe import kernel
 
-ONE_KERNEL = "from pslpipe.engine.cuts import shortest_decimal; print(shortest_decimal(1.1, 2.9))"
 
-
-def test_compiling_is_announced_once_and_then_cached(program, tmp_path):
-    first, second = (program("-c", ONE_KERNEL, NUMBA_CACHE_DIR=tmp_path) for _ in range(2))
-    assert first.stdout == second.stdout == "2.0\n"
+def test_compiling_is_announced_once_and_the_cached_code_gives_the_same_digits(program, tmp_path):
+    first, second = (program("run", "--json", "--folds", 0, NUMBA_CACHE_DIR=tmp_path) for _ in range(2))
+    assert first.stdout == second.stdout
     assert first.stderr.count("compiling") == 1
-    assert not second.stderr
+    assert "compiling" not in second.stderr
 
 
 def test_a_kernel_works_where_no_cache_can_be_written(monkeypatch):
