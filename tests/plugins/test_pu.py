@@ -183,3 +183,8 @@ def test_the_command_line_ranks_the_unlabelled_rows(cli, tmp_path):
 def test_it_says_what_it_needs(n_labelled, settings, message):
     with pytest.raises((DataError, SettingError), match=message):
         fit(clinic(100)[0], np.arange(100) < n_labelled, **{"pu": "spies"} | settings)
+
+
+def test_bagging_does_not_take_the_positives_fewer_votes_for_purity():
+    X, y = clinic(3000)
+    assert PUClassifier(DecisionTreeClassifier(), "bagging").fit(X, hidden(y)).prior_ > y.mean() - 0.03

@@ -17,7 +17,7 @@ ROTATION = 10
 class Bagging(Sampler):
     """Mordelet and Vert (2014): each of `bags` classifiers sets the positives against as many random unlabelled rows.
 
-    A row's score is its out-of-bag mean. Each bag spares one positive in ten, in turn, because the prior and the
+    A row's score is its out-of-bag mean. Each bag spares one row in ten, in turn, because the prior and the
     calibration need out-of-bag scores for the positives too.
     """
 
@@ -25,12 +25,12 @@ class Bagging(Sampler):
 
     def __call__(self, X: Any, labelled: BoolArray, prior: float | None) -> PULabels:
         rng = np.random.default_rng(self.random_state or 0)
-        positives, unlabelled = rng.permutation(np.flatnonzero(labelled)), np.flatnonzero(~labelled)
-        turn = np.arange(len(positives)) % min(ROTATION, len(positives))
-        size = min(len(positives), len(unlabelled) // 2)
-        in_bag = np.zeros((self.bags, len(labelled)), bool)
-        for bag, rows in enumerate(in_bag):
-            rows[positives[turn != bag % (turn.max() + 1)]] = rows[rng.choice(unlabelled, size, replace=False)] = True
+        n_turns, turn = min(ROTATION, int(labelled.sum())), np.empty(len(labelled), int)
+        turn[np.lexsort((rng.random(len(labelled)), labelled))] = np.arange(len(labelled)) % n_turns
+        spared = turn == np.arange(self.bags)[:, None] % n_turns
+        in_bag, size = labelled & ~spared, min(labelled.sum(), (~labelled).sum() // 2)
+        for rows, out in zip(in_bag, spared, strict=True):
+            rows[rng.choice(np.flatnonzero(~labelled & ~out), size, replace=False)] = True
         results = self.in_parallel(
             delayed(fit_and_score)(
                 self.classifier(self.estimator, DecisionTreeClassifier(min_samples_leaf=5, max_features=0.5), bag),
@@ -41,10 +41,10 @@ class Bagging(Sampler):
             )
             for bag, rows in enumerate(in_bag)
         )
-        sums = np.zeros(len(labelled))
-        for rows, (_, own) in zip(in_bag, results, strict=True):
+        sums, even_sums = np.zeros((2, len(labelled)))
+        for rows, out, (_, own) in zip(in_bag, spared, results, strict=True):
             sums[~rows] += own
-        votes = (~in_bag).sum(axis=0)
-        scores = np.where(votes > 0, sums / np.maximum(votes, 1), 0.5)
-        model = Committee([fitted for fitted, _ in results])
-        return calibrated(scores, model, labelled, prior or estimate_prior(scores, labelled))
+            even_sums[out] += own[out[~rows]]
+        # A mean of fewer votes spreads more, so the prior compares positives and others on equally many.
+        prior = prior or estimate_prior(even_sums / spared.sum(axis=0), labelled)
+        return calibrated(sums / (~in_bag).sum(axis=0), Committee([fitted for fitted, _ in results]), labelled, prior)
