@@ -51,7 +51,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     possibly_missing : for some columns, the share of cases in which they will be missing when the card is used.
     missing_values : values that stand for "not known": a list for all columns, or a mapping from column to list.
     survey_weights : treat whole-numbered weights as sampling weights. Otherwise they are frequencies.
-    n_jobs : threads for large tables. None uses all cores. The result never depends on it.
+    n_jobs : threads for fitting on large tables. None uses all cores. The result never depends on it.
     random_state : seeds every sample that the fit draws.
 
     Attributes

@@ -42,7 +42,7 @@ def small(options):
             if own
         ]
         ax.scatter(*np.reshape(ratios, (-1, 2)).T, label=name)
-    ax.axhline(1, color="grey", lw=0.8), ax.axvline(1, color="grey", lw=0.8), ax.legend()
+    ax.axhline(1, color="grey", lw=0.8), ax.axvline(1, color="grey", lw=0.8), ax.legend(loc="upper center")
     ax.set(
         xscale="log",
         xlabel="peer's fit time ÷ pslpipe's",

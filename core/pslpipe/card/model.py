@@ -23,8 +23,9 @@ from pslpipe.plugin.registry import registry
 from pslpipe.table.columns import Column, Layout
 from pslpipe.table.frames import Table, by_partition
 from pslpipe.table.outcome import Outcome
+from pslpipe.threads import in_threads, thread_count
 
-BLOCK_ROWS = 8192
+BLOCK_ROWS = 65536
 
 
 @attrs.frozen
@@ -130,20 +131,23 @@ class Card:
         return np.asarray(self._in_blocks(X, stage, lambda answers: answers, axis=1))
 
     def _in_blocks(self, X: Any, stage: int | None, result_of: Callable[[IntArray], Any], axis: int) -> Any:
-        """Something of the answers, for a block of rows at a time, so that the work stays in the processor's cache."""
-        table, last, results = Table(X), self.stage_number(stage), []
+        """Something of the answers, for a block of rows at a time, so that threads can share the work in little memory."""
+        table, last = Table(X), self.stage_number(stage)
         n_rows, conditions = table.n_rows, self._conditions[:last]
         if n_rows == 1:  # where arrays would cost far more than the work
             case = self._layout.read_first(table, self._needed[last])
             given = [condition.answers(case[column.name], column) for condition, column in conditions]
             return result_of(np.array(given, np.uint8).reshape(last, 1))
         values = self._layout.read(table, self._needed[last])
-        for start in range(0, max(n_rows, 1), BLOCK_ROWS):
+
+        def of_block(start: int) -> Any:
             block = {name: np.asarray(own[start : start + BLOCK_ROWS], dtype=float) for name, own in values.items()}
             answers = np.empty((last, min(BLOCK_ROWS, n_rows - start)), np.uint8)
             for i, (condition, column) in enumerate(conditions):
                 answers[i] = condition.answers(block[column.name], column)
-            results.append(result_of(answers))
+            return result_of(answers)
+
+        results = in_threads(of_block, range(0, max(n_rows, 1), BLOCK_ROWS), thread_count(n_rows * last, None))
         return results[0] if len(results) == 1 else np.concatenate(results, axis=axis)
 
     def totals_of(self, answers: IntArray) -> IntArray:

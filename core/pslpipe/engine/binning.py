@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 import numpy as np
 from scipy.special import gammaln
 
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
-from pslpipe.engine.compiling import in_threads, kernel, thread_count
+from pslpipe.engine.compiling import kernel
 from pslpipe.table.columns import Column
 from pslpipe.table.outcome import Outcome
+from pslpipe.threads import in_threads, thread_count
 
 CHUNK_CELLS = 2**19
+MOST_SLOTS = 1024
 # What a cut off the grid must gain over one on it, in nats, before the charge's own factor.
 FINE_SURPRISE = 4.0
 
@@ -143,18 +145,38 @@ class Bins:
 
 @kernel
 def _encode(tile: FloatArray, cuts: FloatArray, starts: IntArray, codes: IntArray, first_row: int) -> None:
-    """A binary search without branches, a level at a time for all rows, so that the processor overlaps the rows."""
-    below = np.empty(tile.shape[1], np.uint32)
+    """An even grid over the cuts narrows each value down to a few of them, and a binary search does the rest.
+
+    That search has no branches, and goes a level at a time for all rows, so that the processor overlaps the rows.
+    """
+    n_slots = min(MOST_SLOTS, tile.shape[1] // 8 + 1)
+    below, before = np.empty(tile.shape[1], np.uint32), np.empty(n_slots + 1, np.uint32)
     for c in range(len(tile)):
-        values, n_bins, out = tile[c], starts[c + 1] - starts[c] + 1, codes[c, first_row:]
+        values, own, out = tile[c], cuts[starts[c] : starts[c + 1]], codes[c, first_row:]
+        low, scale = (own[0], n_slots / (own[-1] - own[0])) if len(own) > 2 else (0.0, 0.0)
+        for slot in range(len(before)):
+            before[slot] = 0
+        for cut in own:
+            before[_slot(cut, low, scale, n_slots) + 1] += 1
+        crowd = 0
+        for slot in range(n_slots):
+            crowd = max(crowd, before[slot + 1])
+            before[slot + 1] += before[slot]
         for i in range(len(values)):
-            below[i] = 0
-        size = n_bins
+            below[i] = min(before[_slot(values[i], low, scale, n_slots)], len(own) - crowd) if scale else 0
+        size = crowd + 1
         while size > 1:
             half = size // 2
-            pivots = cuts[starts[c] + half - 1 :]
+            pivots = own[half - 1 :]
             for i in range(len(values)):
                 below[i] += np.uint32(half) * np.uint32(values[i] > pivots[below[i]])
             size -= half
         for i in range(len(values)):
-            out[i] = below[i] if values[i] == values[i] else n_bins
+            out[i] = below[i] if values[i] == values[i] else len(own) + 1
+
+
+@kernel
+def _slot(value: float, low: float, scale: float, n_slots: int) -> Any:
+    """It never falls as the value rises, which is all that the search relies on."""
+    place = (value - low) * scale
+    return np.uint32(min(place, n_slots - 1.0) if place > 0 else 0.0)

@@ -8,12 +8,13 @@ import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.engine.binning import Bins
-from pslpipe.engine.compiling import in_threads, kernel, thread_count
+from pslpipe.engine.compiling import kernel
 from pslpipe.engine.patterns import Grouping, Patterns
 from pslpipe.engine.planning import Cohort, Planner
 from pslpipe.engine.rules import CodedRule, total_range
+from pslpipe.threads import in_threads, thread_count
 
-NO_WEIGHTS = np.empty(0)
+MANY_ROWS = 200_000
 
 
 @attrs.define(eq=False)
@@ -43,16 +44,19 @@ class CodedRows:
 
     def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
         starts = self.bins.starts(columns)
-        weights = NO_WEIGHTS if self.weights is None else self.weights
+        weights: Any = self.weights
+        if weights is None:
+            # Small integers keep more of a large table's counts in the cache, which repays converting them.
+            weights = np.empty(0, np.uint32 if len(self.labels) > MANY_ROWS else float)
         n_threads = thread_count(len(columns) * len(self.labels), self.n_jobs)
         step, results = -(-len(columns) // n_threads), []
         for k, cells in enumerate(self._cells(rules)):
             totals = total_range(rules, k)
-            counts = np.zeros((starts[-1], len(totals), 2))
+            counts = np.zeros((starts[-1], len(totals), 2), weights.dtype)
             shared = (self.codes, cells, weights, int(totals[0]), 2 * len(totals), counts.reshape(-1))
             parts = [(*shared, columns[i : i + step], starts[i:]) for i in range(0, len(columns), step)]
             in_threads(lambda part: _count(*part), parts, len(parts))
-            results.append(counts)
+            results.append(counts.astype(float, copy=False))
         return results
 
     def patterns(self, rules: Sequence[CodedRule]) -> Patterns:
@@ -130,12 +134,12 @@ def _count(
     offsets = np.empty(len(columns), np.int64)
     for j in range(len(columns)):
         offsets[j] = starts[j] * stride - 2 * lowest
-    in_fours = len(columns) - len(columns) % 4
+    in_fours, one = len(columns) - len(columns) % 4, counts.dtype.type(1)
     for j in range(0, in_fours, 4):
         a, b, c, d = codes[columns[j]], codes[columns[j + 1]], codes[columns[j + 2]], codes[columns[j + 3]]
         at_a, at_b, at_c, at_d = offsets[j], offsets[j + 1], offsets[j + 2], offsets[j + 3]
         for i in range(len(cells)):
-            weight, cell = weights[i] if len(weights) else 1.0, cells[i]
+            weight, cell = weights[i] if len(weights) else one, cells[i]
             # Unsigned indices spare numba its check for negative ones.
             counts[np.uint64(at_a + a[i] * stride + cell)] += weight
             counts[np.uint64(at_b + b[i] * stride + cell)] += weight
@@ -144,4 +148,4 @@ def _count(
     for j in range(in_fours, len(columns)):
         a, at_a = codes[columns[j]], offsets[j]
         for i in range(len(cells)):
-            counts[np.uint64(at_a + a[i] * stride + cells[i])] += weights[i] if len(weights) else 1.0
+            counts[np.uint64(at_a + a[i] * stride + cells[i])] += weights[i] if len(weights) else one

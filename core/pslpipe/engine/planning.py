@@ -19,6 +19,7 @@ from pslpipe.table.matrix import ColumnEncoder, MatrixEncoder
 from pslpipe.table.outcome import Label, Outcome, read_outcome
 from pslpipe.table.triage import IGNORED, Unfit, duplicates, left_out_notices, no_usable_column
 from pslpipe.table.weights import effective_scale, read_weights, weight_sums
+from pslpipe.threads import in_threads, thread_count
 
 SAMPLE_ROWS = 32_768
 Name = str | int
@@ -119,7 +120,11 @@ class Planner:
         finder = CutFinder(
             self.max_bins, size, len(labels), [np.flatnonzero(labels == k) for k in cohort.outcome.scored]
         )
-        found = {name: _cuts(column, cohort.values[name], sample, finder) for name, column in cohort.columns.items()}
+        columns = list(cohort.columns.values())
+        # On short columns the threads would only wait for each other.
+        n_threads = 1 if sample is None else thread_count(len(columns) * table.n_rows, self.n_jobs)
+        by_column = in_threads(lambda own: _cuts(own, cohort.values[own.name], sample, finder), columns, n_threads)
+        found = dict(zip(cohort.columns, by_column, strict=True))
         for reference, cut in self.fixed_cuts:
             name = table.names[table.find(reference)]
             if name in found and cohort.columns[name].kind == "number":

@@ -7,6 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pslpipe import Planner
+from pslpipe.engine.binning import _encode
 from pslpipe.engine.cuts import CutFinder, shortest_decimal
 from tables import fit
 
@@ -83,3 +84,12 @@ def test_a_rare_event_beyond_an_edge_is_the_first_rule(n, events):
     x = np.random.default_rng(0).normal(size=(n, 3))
     y = x[:, 0] >= np.sort(x[:, 0])[-events]
     assert np.mean((fit(x, y, max_stages=1).total_points(x) > 0) != y) < 0.2 * y.mean()
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=40), st.lists(st.floats(), max_size=100))
+def test_codes_match_a_plain_search_however_the_cuts_crowd(cuts, others):
+    cuts = np.sort(np.array(cuts, float))
+    values = np.tile([*cuts, *others, np.nan], 9)
+    codes = np.empty((1, len(values)), np.uint8)
+    _encode(values[None], cuts, np.array([0, len(cuts)]), codes, 0)
+    assert np.array_equal(codes[0], np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values)))

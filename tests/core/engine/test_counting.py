@@ -116,3 +116,14 @@ def test_the_cards_counts_are_those_of_its_printed_rules(settings):
         totals = psl.total_points(X, stage)
         assert list(table.events) == [y[totals == total].sum() for total in table.totals]
         assert sum(table.events) + sum(table.non_events) == len(y)
+
+
+def test_a_large_table_is_counted_and_scored_as_its_parts_are(monkeypatch):
+    monkeypatch.setattr("pslpipe.threads.THREADED_CELLS", 500_000)
+    X, y = clinic(250_000, gaps=0.1)
+    planner = Planner()
+    plain, weighted = (InMemory().prepare(X, y, weights, planner) for weights in (None, np.ones(len(y))))
+    assert np.array_equal(plain.counts([], np.arange(5)), weighted.counts([], np.arange(5)))
+    psl = fit(X, y)
+    parts = [psl.predict_proba(X[start : start + 50_000], -1) for start in range(0, len(X), 50_000)]
+    assert np.array_equal(psl.predict_proba(X, -1), np.vstack(parts))
