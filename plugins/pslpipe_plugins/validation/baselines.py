@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -25,4 +26,5 @@ def baseline_risks(card: Card, planner: Planner, train: Sample, test: Sample) ->
     for name, model in {"logistic regression": LogisticRegression(max_iter=500), "gradient boosting": boosting}.items():
         with threadpool_limits(1):  # folds run side by side, and OpenMP crawls when it must share cores
             risks = model.fit(known, cohort.labels, sample_weight=cohort.weights).predict_proba(new)
-        yield name, risks[:, list(card.outcome.scored)]
+        # Rounded a hair, so that equal risks merge and the intervals' cost does not grow with the rows.
+        yield name, expit(logit(risks[:, list(card.outcome.scored)]).round(2))
