@@ -70,3 +70,8 @@ def test_smooth_follows_large_counts_and_shrinks_small_ones():
     assert published(1e5) == pytest.approx(rates, abs=0.001)
     assert np.ptp(published(10)) < 0.6 * np.ptp(rates)
     assert published(10).mean() == pytest.approx(rates.mean())
+
+
+def test_a_table_does_not_inherit_the_certainty_of_the_one_before():
+    tables = CountTables(np.array([6, 7]), np.array([[0, 20.0], [1, 0]]), np.array([[5.0, 0], [1e7, 20]]))
+    assert Sigmoid().fit(tables)[1] == pytest.approx([1e-7, 1e-7], rel=0.01)

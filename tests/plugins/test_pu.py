@@ -188,3 +188,10 @@ def test_it_says_what_it_needs(n_labelled, settings, message):
 def test_bagging_does_not_take_the_positives_fewer_votes_for_purity():
     X, y = clinic(3000)
     assert PUClassifier(DecisionTreeClassifier(), "bagging").fit(X, hidden(y)).prior_ > y.mean() - 0.03
+
+
+@every_sampler
+def test_four_clear_positives_do_not_make_all_rows_positive(sampler):
+    labelled = np.arange(300) < 4
+    X = np.random.default_rng(0).normal(size=(300, 2)) + 5 * labelled[:, None]
+    assert PUClassifier(sampler=sampler).fit(X, labelled).prior_ < 0.1

@@ -201,10 +201,11 @@ def test_a_worksheets_percentages_are_read_as_they_are_shown(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["built in", "custom", "plain", "unit"])
     book.active.append([0.07, 1, 0.07, 7])
+    book.active.append([0.5, 0.25, 1, 1])
     for cell, style in zip(["A2", "B2", "D2", "A9"], ["0%", "0.0%", '0"%"', "0%"], strict=True):
         book.active[cell].number_format = style
     book.save(tmp_path / "book.xlsx")
-    exported = write(tmp_path / "book.csv", "built in,custom,plain,unit\n7%,100.0%,0.07,7%\n")
+    exported = write(tmp_path / "book.csv", "built in,custom,plain,unit\n7%,100.0%,0.07,7%\n50%,25%,1,1\n")
     assert read_table(tmp_path / "book.xlsx").equals(read_table(exported))
 
 
@@ -217,7 +218,15 @@ def test_a_name_that_begins_like_a_total_is_a_case(tmp_path):
     assert len(read_table(write(tmp_path / "data.csv", "name,age\nA,1\nB,5\nMean Lee,2\n"))) == 3
 
 
-LATE_FAULTS = ["", ",,,,,,", "50,1,east", "50,1,east,no,0,1,1,9", "50,<5,east,no,0,1,1", '50,"1,5",east,no,0,1,1']
+LATE_FAULTS = [
+    "05,1,east,no,0,1,1",
+    "",
+    ",,,,,,",
+    "50,1,east",
+    "50,1,east,no,0,1,1,9",
+    "50,<5,east,no,0,1,1",
+    '50,"1,5",east,no,0,1,1',
+]
 
 
 @pytest.mark.parametrize("late", [*LATE_FAULTS, "0.1234567890123456789,NA, None ,,1e-3,-0,1", "Total,,,,,,1"])

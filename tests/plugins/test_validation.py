@@ -187,6 +187,7 @@ def test_sites_may_be_both_groups_and_subgroups_and_outcomes_may_be_respelt(cli,
     run = "run data.csv --target outcome --max-stages 3 --group site --by site --bootstrap 0 --out card.json --json"
     found = json.loads(cli(*run.split()).stdout)
     assert (len(found["validation"]["subgroups"]), list(found["left_out"])) == (6, ["site"])
+    assert all(site["brier upper"] > site["brier"] + 0.01 for site in found["validation"]["subgroups"])
     expected = cli("evaluate", "card.json", "data.csv").stdout
     for labels, options in ((["FALSE", "TRUE"], []), ([0, 1], []), (["well", "ill"], ["--positive", "ill"])):
         X.assign(outcome=np.take(labels, Y)).to_csv(tmp_path / "new.csv", index=False)

@@ -1,5 +1,6 @@
 """Rows with their outcomes, weights and groups."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import attrs
@@ -9,10 +10,12 @@ import pandas as pd
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.model import Card
 from pslpipe.plugin.parameters import as_labels
-from pslpipe.table.frames import take_rows
+from pslpipe.table.columns import Column
+from pslpipe.table.frames import Table, take_rows
 from pslpipe.table.weights import effective_scale, read_weights, weight_sums
 
 MOST_CASES = 500_000
+TALLY_REPEATS = 0.05  # of the rows, which may repeat another with its outcome
 TALLY_SHARE = 0.25  # of the weight, in combinations that have more than one outcome
 
 
@@ -25,7 +28,7 @@ class Sample:
     weights: Any = None
     groups: Any = None
     unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
-    survey: bool = False  # whether even whole weights are sampling weights
+    survey: bool | None = None  # whether even whole weights are sampling weights, if the user has said
     _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -55,23 +58,26 @@ class Sample:
 
     @property
     def frequencies(self) -> bool:
-        return effective_scale(weight_sums(self.row_weights()), self.survey) is None
+        return effective_scale(weight_sums(self.row_weights()), bool(self.survey)) is None
 
-    @property
-    def is_tally(self) -> bool:
-        """Whether the rows are counts of cases: each combination of values comes once for each outcome that it has."""
+    def is_tally(self, columns: Sequence[Column] | None = None) -> bool:
+        """Whether the rows are counts of cases: a combination of the columns' values comes once for each outcome."""
         X, weights = pd.DataFrame(take_rows(self.X, slice(None))), self.row_weights()
+        if columns is not None:
+            X = X.iloc[:, list(map(Table(X).find, (column.name for column in columns)))]
         values = pd.util.hash_pandas_object(X, index=False).to_numpy()
         rows = pd.DataFrame({"values": values, "outcome": np.asarray(self.y)})
         shared = rows["values"].duplicated(keep=False).to_numpy()
-        return not rows.duplicated().any() and bool(weights[shared].sum() >= TALLY_SHARE * weights.sum())
+        return bool(rows.duplicated().mean() <= TALLY_REPEATS and weights[shared].sum() >= TALLY_SHARE * weights.sum())
 
-    def unfolded(self) -> Self:
-        """A tally with a row for each case, so that resampling draws cases. Past `MOST_CASES`, as near as fits.
+    def unfolded(self, columns: Sequence[Column]) -> Self:
+        """Counts of cases with a row for each case, so that resampling draws cases. Past `MOST_CASES`, as near as fits.
 
         Other weighted rows stay whole: copies of one patient on both sides of a split would flatter the card.
         """
-        if self.weights is None or self.groups is not None or not self.frequencies or not self.is_tally:
+        if self.weights is None or self.groups is not None or not self.frequencies:
+            return self
+        if self.survey is None and not self.is_tally(columns):
             return self
         weights = self.row_weights()
         copies = np.minimum(weights, np.ceil(weights * MOST_CASES / weights.sum())).astype(int)
@@ -85,5 +91,5 @@ class Sample:
         if self.weights is None:
             return self
         weights = self.row_weights()
-        scale = effective_scale(weight_sums(weights), self.survey) or 1.0
+        scale = effective_scale(weight_sums(weights), bool(self.survey)) or 1.0
         return attrs.evolve(self, weights=weights * scale).take(weights > 0)

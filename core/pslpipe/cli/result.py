@@ -53,7 +53,7 @@ class Run:
         self.content["early_stopping"] = {"threshold": self.threshold, "mean_questions": questions, "mean_cost": cost}
 
     def cross_validate(self) -> None:
-        card, sample = self.estimator.card_, self.sample.counted().unfolded()
+        card, sample = self.estimator.card_, self.sample.counted().unfolded(self.estimator.columns_)
         if self.validated or self.n_folds < 2:
             return
         try:

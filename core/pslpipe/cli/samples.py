@@ -53,9 +53,9 @@ def read_sample(
             raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
     taken = {table.find(name) for name in filter(None, (target, weight))}
     X = frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]]
-    sample = Sample(X, y, weights, groups, survey=bool(survey))
+    sample = Sample(X, y, weights, groups, survey=survey)
     doubtful = weight and survey is None and sample.frequencies and sample.row_weights().mean() > LARGE_WEIGHT
-    if doubtful and not sample.is_tally:
+    if doubtful and not sample.is_tally():
         raise SettingError(
             f"The weights in {weight!r} would make {sample.row_weights().sum():,.0f} cases of {len(sample):,} rows. If so "
             "many were observed, say --frequency-weights. If each row is one case, say --survey-weights."

@@ -12,6 +12,7 @@ MOST_STEPS = 100
 CONVERGED = 3e-7  # the log-likelihood still to gain for each row, before a last step that about squares it
 # The last step must be short in log odds too: a few rows among millions hardly show in the gain.
 LAST_STEP = 0.25
+TOO_FAR = 5.0  # a first step beyond which the base rate is the better start
 LARGEST_LOGIT = 30.0
 
 
@@ -92,10 +93,12 @@ def _newton(
     The curvature changes by at most a factor of e for each unit of log odds. So a step that would move them by `reach`
     is sure to descend if it is cut to 1, or to ln(1 + reach), and the loss itself is never needed.
     """
-    size, weight = len(beta), 0.0
+    size, n_events, n_non_events = len(beta), 1e-12, 1e-12
     for t in range(len(events)):
-        weight += events[t] + non_events[t]
-    for _ in range(MOST_STEPS):
+        n_events += events[t]
+        n_non_events += non_events[t]
+    weight = n_events + n_non_events
+    for iteration in range(MOST_STEPS):
         for f in range(size):
             for g in range(size):
                 system[f, g] = 0.0
@@ -121,6 +124,10 @@ def _newton(
             for f in range(size):
                 moved += design[t, f] * system[f, size]
             reach = max(reach, abs(moved) * (events[t] + non_events[t] > 0))
+        if iteration == 0 and reach > TOO_FAR:
+            for f in range(size):
+                beta[f] = 0.0 if f else np.log(n_events / n_non_events)
+            continue
         length = 1.0 if reach < 1 else max(1.0, np.log(1 + reach)) / reach
         for f in range(size):
             beta[f] += length * system[f, size]

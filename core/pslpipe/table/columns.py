@@ -72,7 +72,7 @@ class Column:
         if cell is None:
             return np.nan
         if self.kind != "number":
-            return self.spellings.get(cell_key(cell), np.nan)
+            return self.spellings.get(cell_key(float(cell) if isinstance(cell, np.floating) else cell), np.nan)
         if isinstance(cell, float | int | np.floating | np.integer):
             number: float | None = float(cell)
         else:

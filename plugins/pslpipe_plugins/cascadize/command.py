@@ -46,7 +46,7 @@ def command(
     settings: dict[str, Any] = {
         "positive": event,
         "missing_values": reading.missing,
-        "survey_weights": sample.survey,
+        "survey_weights": bool(sample.survey),
         **components,
     }
     card = cascadize(score, sample.X, sample.y, sample.weights, **settings)

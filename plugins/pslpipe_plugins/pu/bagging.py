@@ -31,9 +31,10 @@ class Bagging(Sampler):
         in_bag, size = labelled & ~spared, min(labelled.sum(), (~labelled).sum() // 2)
         for rows, out in zip(in_bag, spared, strict=True):
             rows[rng.choice(np.flatnonzero(~labelled & ~out), size, replace=False)] = True
+        tree = DecisionTreeClassifier(min_samples_leaf=int(np.clip(size // 4, 1, 5)), max_features=0.5)
         results = self.in_parallel(
             delayed(fit_and_score)(
-                self.classifier(self.estimator, DecisionTreeClassifier(min_samples_leaf=5, max_features=0.5), bag),
+                self.classifier(self.estimator, tree, bag),
                 X,
                 labelled,
                 rows,

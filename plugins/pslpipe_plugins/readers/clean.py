@@ -48,19 +48,23 @@ def clean_block(
     last = frame.iloc[:, -1]
     if (last.isna() | (last == "")).any():  # pandas fills up a short row in silence
         return None
+    for i in gaps:
+        # Whole numbers of one width may be codes, and a shorter one may have had a leading zero.
+        widths = {len(row[i]) if row[i].isdigit() else 0 for row in body if row[i] not in GAPS}
+        if len(widths) == 1 and (width := widths.pop()) > 1 and frame[i].min() < 10 ** (width - 1):
+            return None
     columns = [pa.array(cells, from_pandas=False) for _, cells in frame.items()]
     return Block(pa.table(columns, list(map(str, frame))), np.arange(len(frame)) + header + 2)
 
 
 def _types(names: list[str], body: Sequence[list[str]], options: ReadOptions) -> dict[Any, Any]:
     """Numbers, and text that pandas might take for something else. It reads words quickest when it is told nothing."""
-    wanted = set(map(cell_key, names if options.numbers is None else options.numbers)) - set(
-        map(cell_key, options.text)
-    )
+    keys = [cell_key(" ".join(name.split())) for name in names]
+    wanted = set(map(cell_key, keys if options.numbers is None else options.numbers)) - set(map(cell_key, options.text))
     types: dict[int, Any] = {}
     for i, cells in enumerate(zip(*body, strict=True)):
         known = set(cells) - GAPS
-        if known and all(map(PLAIN_NUMBER.fullmatch, known)) and cell_key(names[i]) in wanted and not options.rename:
+        if known and all(map(PLAIN_NUMBER.fullmatch, known)) and keys[i] in wanted and not options.rename:
             types[i] = float
         elif not any(map(WORD.match, known)):
             types[i] = "str"

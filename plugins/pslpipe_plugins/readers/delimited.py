@@ -42,7 +42,7 @@ class Delimited:
             names, header_end = rows[header]
             width = _width(names, [row for row, _ in rows[header + 1 :]])
             blocks: Iterable[Block] = ()
-            usual = separator == "," and header_end == header + 1
+            usual = separator == "," and header_end == header + 1 and lines[0].endswith("\n")
             if usual and (whole := clean_block(path, encoding, [row for row, _ in rows], header, options)):
                 blocks = [whole]
             elif len(lines) > header_end:

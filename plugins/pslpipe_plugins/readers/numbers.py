@@ -58,6 +58,9 @@ class NumberReader:
                 for name, numeral in zip(unread, found, strict=True)
                 if numeral and cell_key(name) not in as_text
             }
+        for name in columns.keys() - set(unread):
+            if (columns[name][:PROBE_ROWS].to_numpy() % 1 > 0).any():
+                self._shown[name] = "."
         self._shown |= {name: min(numeral.marks) for name, numeral in numerals.items() if len(numeral.marks) == 1}
         for name, numeral in numerals.items():
             if cell_key(name) in wanted and not (options.numbers is None and _has_padded_code(numeral)):

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -23,11 +24,13 @@ def show_as_excel_does(rows: list[list[Any]], path: Path, sheet_index: int) -> N
         xml, percent = _sheet_xml(archive, sheet_index), _percent_styles(archive)
     for letters, number, text in ERROR_CELL.findall(xml) if b't="e"' in xml else ():
         rows[int(number) - 1][_column(letters)] = text.decode()
-    for letters, number in re.findall(CELL + rb's="(?:%s)"[^>]*(?<!/)>' % b"|".join(percent), xml) if percent else ():
-        # A slice, since calamine leaves out the empty cells at a sheet's edge, styled or not.
-        for row in rows[int(number) - 1 : int(number)]:
-            if (column := _column(letters)) < len(row) and type(row[column]) in (int, float):
-                row[column] = float(Decimal(repr(row[column])) * 100)
+    styled = re.findall(CELL + rb's="(?:%s)"[^>]*(?<!/)>' % b"|".join(percent), xml) if percent else []
+    for letters, n_styled in Counter(letters for letters, _ in styled).items():
+        column = _column(letters)
+        with_number = [row for row in rows if column < len(row) and type(row[column]) in (int, float)]
+        # A column keeps one scale, though some of its cells have lost their format.
+        for row in with_number if 2 * n_styled >= len(with_number) else ():
+            row[column] = float(Decimal(repr(row[column])) * 100)
 
 
 def _sheet_xml(archive: zipfile.ZipFile, index: int) -> bytes:

@@ -117,7 +117,7 @@ def survey_setting(card: Card, said: bool | None) -> bool | None:
 def relabelled(sample: Sample, positive: str, card: Card) -> Sample:
     """With the card's own labels, where this table calls the event `positive`."""
     card.require_two_classes("--positive")
-    planner = Planner(positive=positive, unlabelled=card.outcome.blanks_allowed, typed=False)
+    planner = Planner(positive=positive, unlabelled=card.outcome.blanks_allowed or len(set(sample.y)) == 1, typed=False)
     labels, outcome = planner.read(sample.X, sample.y).labels, card.outcome
     names = np.array([outcome.classes[1 - outcome.event_position], outcome.event], dtype=object)
     return attrs.evolve(sample, y=names[labels])

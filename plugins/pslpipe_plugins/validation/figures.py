@@ -55,7 +55,7 @@ def _calibration(predictions: Predictions, weights: FloatArray | None) -> dict[s
 def with_spread(predictions: Predictions, sample: Sample, names: Sequence[str]) -> FloatArray:
     """Each figure, and its variance over Bayesian-bootstrap weightings of the rows, or of their groups."""
     rng, weights = np.random.default_rng(0), sample.row_weights()
-    if sample.groups is None:
+    if sample.groups is None or not sample.units.any():  # within one group, its rows are the units
         variance = np.bincount(predictions.merged, weights if sample.frequencies else weights**2)
         drawn = rng.gamma(predictions.weights**2 / variance, variance / predictions.weights, (DRAWS, len(variance)))
     else:

@@ -50,7 +50,9 @@ def validate(
         raise pslpipe.SettingError("Fit the list before validating it.")
     card: Card = estimator.card_
     sample = (
-        Sample(X, y, sample_weight, groups, card.prior is not None, bool(estimator.survey_weights)).counted().unfolded()
+        Sample(X, y, sample_weight, groups, card.prior is not None, estimator.survey_weights)
+        .counted()
+        .unfolded(estimator.columns_)
     )
     names, seed, n_rules = figure_names(card, scorers), pslpipe.as_seed(estimator.random_state), len(card.rules)
     subgroups = None if by is None else breakdowns.subgroups_of(sample, by, estimator.columns_)

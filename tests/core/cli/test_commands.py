@@ -146,14 +146,20 @@ def test_another_unit_or_language_at_prediction_is_pointed_out(cli, data, tmp_pa
     assert not cli("predict", "card.json", "data.csv").stderr
 
 
+def last_auc(result):
+    return json.loads(result.stdout)["cross_validation"]["stages"][-2]["auc"]
+
+
 def test_large_whole_weights_must_be_explained_and_never_leak(cli, tmp_path):
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(300, 8))).add_prefix("x")
     noise.assign(y=np.arange(300) % 2, w=rng.integers(500, 5000, 300)).to_csv(tmp_path / "n.csv", index=False)
     command = ["run", "n.csv", "--target", "y", "--weight", "w"]
     assert "--survey-weights" in cli(*command, exits=2).stderr
-    for kind in ("--survey-weights", "--frequency-weights"):
-        assert json.loads(cli(*command, kind, "--json").stdout)["cross_validation"]["stages"][-2]["auc"] < 0.6
+    assert last_auc(cli(*command, "--survey-weights", "--json")) < 0.6
+    noise.assign(y=np.arange(300) % 2, w=rng.integers(3, 12, 300)).to_csv(tmp_path / "small.csv", index=False)
+    command_small = ["run", "small.csv", *command[2:], "--json"]
+    assert last_auc(cli(*command_small)) < 0.6 < last_auc(cli(*command_small, "--frequency-weights"))
     assert re.search(r" 2\d\d effective rows", cli(*command, "--survey-weights").stdout)
 
 
@@ -161,3 +167,14 @@ def test_a_table_of_counts_needs_no_explanation(cli, data, tmp_path):
     X, y = data
     X.assign(age=X.age > 60, y=y).value_counts(["age", "smoker", "y"]).to_csv(tmp_path / "counts.csv")
     assert "1,200 rows" in cli("run", "counts.csv", "--target", "y", "--weight", "count").stdout
+
+
+def test_counts_beside_an_identifier_are_still_resampled_as_cases(cli, data, tmp_path):
+    X, y = (own[:100] for own in data)
+    counts = X.assign(age=X.age > 60, y=y).value_counts(["age", "smoker", "ward", "y"]).reset_index()
+    counts.to_csv(tmp_path / "plain.csv", index=False)
+    counts.to_csv(tmp_path / "numbered.csv", index_label="id")
+    plain, numbered = (
+        cli("run", name, "--target", "y", "--weight", "count", "--json") for name in ("plain.csv", "numbered.csv")
+    )
+    assert last_auc(plain) == last_auc(numbered) > 0.6

@@ -152,3 +152,9 @@ def test_one_row_scores_as_it_does_in_a_batch():
         as_text,
     ):
         assert [psl.total_points(own[i : i + 1], -1)[0] for i in range(40)] == psl.total_points(own[:40], -1).tolist()
+
+
+def test_a_float32_code_scores_alone_as_in_a_batch():
+    table = pd.DataFrame({"dose": np.where(X.age > 60, 0.3, 0.1)}, dtype=np.float32)
+    psl = fit(table, Y, categorical=["dose"])
+    assert [psl.total_points(table[i : i + 1])[0] for i in range(9)] == psl.total_points(table[:9]).tolist()
