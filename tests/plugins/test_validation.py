@@ -174,6 +174,15 @@ def test_intervals_hold_the_truth_with_few_events(events):
     assert sum(covered) >= 18
 
 
+def test_cross_validated_intervals_allow_for_two_events_in_a_fold():
+    covered = []
+    for seed in range(20):
+        noise, y = np.random.default_rng(seed).normal(size=(200, 3)), np.arange(200) < 10
+        found = validate(fit(noise, y, max_stages=3), noise, y, bootstrap=0)["stages"].iloc[-2]
+        covered.append(found["auc lower"] <= 0.5 <= found["auc upper"])
+    assert sum(covered) >= 17
+
+
 def test_too_few_events_or_a_perfect_split_claim_no_certainty():
     few = evaluate(PSL, NEW[:12], TRUTH[:12])["stages"].loc[PSL.best_stage_]
     assert few[["auc lower", "brier upper", "calibration-slope"]].isna().all()

@@ -150,7 +150,7 @@ def last_auc(result):
     return json.loads(result.stdout)["cross_validation"]["stages"][-2]["auc"]
 
 
-def test_large_whole_weights_must_be_explained_and_never_leak(cli, tmp_path):
+def test_large_whole_weights_must_be_explained_and_only_declared_frequencies_are_split(cli, tmp_path):
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(300, 8))).add_prefix("x")
     noise.assign(y=np.arange(300) % 2, w=rng.integers(500, 5000, 300)).to_csv(tmp_path / "n.csv", index=False)
