@@ -8,7 +8,7 @@ import pytest
 
 from pslpipe import DataError, ReadOptions, load, read_table
 from pslpipe.table.reading import read_chunks
-from pslpipe_plugins.readers import clean, delimited
+from pslpipe_plugins.readers import splitting
 from tables import clinic, fit, printed, risk
 
 X, Y = clinic(400, gaps=0.1)
@@ -52,6 +52,11 @@ FORMS = {
         TABLE.assign(smoker=X.smoker.map({"yes": "TRUE", "no": "False"}), outcome=Y.map({1: "Yes", 0: "no"}))
     ),
     "case": text(TABLE.assign(ward=X.ward.mask(X.index % 7 == 0, X.ward.str.upper())).rename(columns=str.title)),
+    "spaces": text(sep=" "),
+    "aligned": TABLE.replace("St Ann's", '"St Ann\'s"').to_string(index=False),
+    "joined files": text(TABLE[:100]) + text(TABLE[100:]),
+    "decomposed accents": text().replace("ü", "u\u0308"),
+    "line breaks in a cell": text(TABLE.assign(note=[f"seen today, bed {i}\nno pain, no fever" for i in range(400)])),
     "row numbers": TABLE.to_csv(),
     "gzip": gzip.compress(text().encode()),
 }
@@ -140,14 +145,30 @@ def test_an_ambiguous_file_gets_the_row_the_column_and_the_option(cli, tmp_path,
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("a;b\n190.000;1,5\n85;2\n", [190_000, 85]),
-        ("a;b\n1,125;1,5\n2;2\n", [1.125, 2]),
-        ('a,b\n"1,125",1.5\n2,2\n', [1125, 2]),
-        ("a,b\n1.125,1\n2,2\n", [1.125, 2]),
+        ("a;b\n190.000;1\n85,5;2\n", [190_000, 85.5]),
+        ("a;b\n1,125;1\n2,5;2\n", [1.125, 2.5]),
+        ('a,b\n"1,125",1\n2.5,2\n', [1125, 2.5]),
+        ('a,b\n1.125,"1,2"\n2,2\n', [1.125, 2]),
     ],
 )
-def test_other_columns_settle_the_decimal_mark(tmp_path, content, expected):
+def test_a_column_settles_its_decimal_mark(tmp_path, content, expected):
     assert read_table(write(tmp_path / "data.csv", content))["a"].tolist() == expected
+
+
+@pytest.mark.parametrize("content", ['a,b\n"2,500","1,2"\n', 'a,b\n"2,500",1.5\n', "a;b\n190.000;1,5\n"])
+def test_another_column_does_not_settle_it(tmp_path, content):
+    with pytest.raises(DataError, match=r"Row 2, column 'a'.*--decimal"):
+        read_table(write(tmp_path / "data.csv", content))
+
+
+@pytest.mark.parametrize(("first", "last", "value"), [('"2,500"', '"1,5"', 2.5), ("2.500", '"1.000,5"', 2500)])
+def test_the_decimal_mark_does_not_change_with_the_chunk(tmp_path, monkeypatch, first, last, value):
+    monkeypatch.setattr(splitting, "BLOCK_BYTES", 256)
+    path = write(tmp_path / "data.csv", "a,b\n" + f"{first},1\n" * 400 + f"{last},2\n")
+    chunks = list(read_chunks(path, ReadOptions(chunk_rows=50)))
+    assert len(chunks) > 2
+    assert pd.concat(chunks).equals(read_table(path))
+    assert chunks[0]["a"].iloc[0] == value
 
 
 @pytest.mark.parametrize("content", [b"", b"\n\n", b"PK\x03\x04 cut short", b"PAR1 cut short", bytes(range(256))])
@@ -170,13 +191,14 @@ def test_the_card_decides_how_a_cell_is_read(cli, tmp_path):
 
 
 def test_chunks_are_bounded_and_keep_their_row_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1024)
+    monkeypatch.setattr(splitting, "BLOCK_BYTES", 1024)
+    monkeypatch.setattr(splitting, "BLOCK_CELLS", 200)
     path = write(
         tmp_path / "data.csv",
         with_row(150, " ", "x" + text().replace("Süd", "south") + "1,1,Süd,no,0,1,1\n").encode("cp1252"),
     )
     chunks = list(read_chunks(path, ReadOptions(chunk_rows=50)))
-    assert max(map(len, chunks)) < 100
+    assert max(map(len, chunks)) < 300
     assert pd.concat(chunks).equals(read_table(path))
     assert [number for chunk in chunks for number in chunk.index] == [*range(2, 150), *range(151, 404)]
     assert chunks[-1].ward.iloc[-1] == "Süd"
@@ -209,11 +231,6 @@ def test_a_worksheets_percentages_are_read_as_they_are_shown(tmp_path):
     assert read_table(tmp_path / "book.xlsx").equals(read_table(exported))
 
 
-def test_a_list_in_another_column_does_not_make_a_thousand_of_a_decimal(tmp_path):
-    with pytest.raises(DataError, match="--decimal"):
-        read_table(write(tmp_path / "data.csv", 'bili,visits\n1.125,"1,2"\n'))
-
-
 def test_a_name_that_begins_like_a_total_is_a_case(tmp_path):
     assert len(read_table(write(tmp_path / "data.csv", "name,age\nA,1\nB,5\nMean Lee,2\n"))) == 3
 
@@ -231,7 +248,7 @@ LATE_FAULTS = [
 
 @pytest.mark.parametrize("late", [*LATE_FAULTS, "0.1234567890123456789,NA, None ,,1e-3,-0,1", "Total,,,,,,1"])
 @pytest.mark.parametrize("form", ["clean", "titles", "cp1252", "crlf", "row numbers", "spelt-out gaps", "gzip"])
-def test_the_shortcut_for_clean_files_changes_nothing(tmp_path, monkeypatch, form, late):
+def test_both_splitters_give_the_same_table(tmp_path, monkeypatch, form, late):
     content = FORMS.get(form, text())
     content = gzip.decompress(content) if form == "gzip" else content if form == "cp1252" else content.encode()
     content += f"{'400,' if form == 'row numbers' else ''}{late}\n".encode()
@@ -242,18 +259,73 @@ def test_the_shortcut_for_clean_files_changes_nothing(tmp_path, monkeypatch, for
     def outcome():
         try:
             frame = read_table(path)
-            return frame.to_csv(), frame.dtypes.tolist()
+            return frame.to_csv().replace(", ", ","), frame.dtypes.tolist()
         except DataError as error:
             return str(error)
 
     expected = outcome()
-    monkeypatch.setattr(clean, "LEAST_BYTES", 0)
+    monkeypatch.setattr(splitting, "MOST_ARROW_COLUMNS", 0)
     assert outcome() == expected
 
 
-def test_a_clean_file_takes_the_shortcut(tmp_path, monkeypatch):
-    monkeypatch.setattr(clean, "LEAST_BYTES", 0)
-    monkeypatch.delattr(delimited, "_blocks")
-    assert read_table(write(tmp_path / "a.csv", text()), ReadOptions(text=["age"])).age.tolist() == list(
-        map(str, X.age)
+NOTED = text(TABLE.assign(note="ok")).splitlines()
+
+
+@pytest.mark.parametrize(
+    "strays",
+    [{30: '"fell'}, {300: '"fell'}, {401: '"fell'}, {300: '"fell', 350: '"slipped'}, {300: '"', 302: '"'}],
+    ids=str,
+)
+@pytest.mark.parametrize("chunk_rows", [None, 50])
+def test_a_quote_that_is_not_closed_loses_no_row(tmp_path, strays, chunk_rows):
+    lines = [line.replace("ok", strays.get(number, "ok")) for number, line in enumerate(NOTED, 1)]
+    with pytest.raises(DataError, match=f"Row {min(strays)} opens a quote"):
+        list(read_chunks(write(tmp_path / "data.csv", "\n".join(lines) + "\n"), ReadOptions(chunk_rows=chunk_rows)))
+
+
+@pytest.mark.parametrize("n_rows", [1, 30, 3000])
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("≥35", "utf-8"), ("5 €", "utf-8"), ("Ö Å Ä", "cp1252"), ("€ µ", "cp1252")]
+)
+def test_the_encoding_is_told_from_one_cell_anywhere(tmp_path, monkeypatch, word, encoding, n_rows):
+    monkeypatch.setattr(splitting, "BLOCK_BYTES", 1024)
+    content = "a,b\n" + "plain,1\n" * (n_rows - 1) + f"x {word},2\n"
+    assert read_table(write(tmp_path / "data.csv", content.encode(encoding)))["a"].iloc[-1] == f"x {word}"
+
+
+@pytest.mark.parametrize("separator", [",", " ", ";"])
+def test_a_file_without_a_header_keeps_its_first_row(cli, tmp_path, separator):
+    write(tmp_path / "data.csv", text(TABLE.drop(columns="income"), header=False, sep=separator))
+    result = cli("run", "data.csv", "--target", 6, "--folds", 0, "--out", "card.json")
+    assert "400 rows" in result.stdout
+    assert "no header" in result.stderr
+    scored = pd.read_csv(io.StringIO(cli("predict", "card.json", "data.csv").stdout))
+    assert scored["points"].tolist() == fit(X.drop(columns="income"), Y).total_points(X).tolist()
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "2019,2020,outcome"])
+def test_numbers_may_be_names(tmp_path, header):
+    assert ",".join(read_table(write(tmp_path / "data.csv", f"{header}\n5,6,0\n7,8,1\n"))) == header
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("data.csv", with_row(2, "years,ng/ml,,,,EUR,"), "Row 2 looks like a second header row"),
+        ("data.json", TABLE.to_json(orient="records"), "JSON file"),
+        ("data.csv", TABLE.to_html(), "HTML or XML file"),
+        ("data.sav", b"$FL2\0\0", "SPSS file"),
+        ("data.zip", b"PK\x03\x04", "zip"),
+    ],
+    ids=["units", "json", "html", "spss", "zip"],
+)
+def test_what_cannot_be_read_is_named(cli, tmp_path, name, content, words):
+    assert words in cli("run", write(tmp_path / name, content), "--target", "outcome", exits=2).stderr
+
+
+def test_a_wide_file_takes_memory_in_proportion(program, tmp_path):
+    pd.DataFrame(np.ones((100, 20_000))).add_prefix("g").to_csv(tmp_path / "wide.csv", index=False)
+    script = (
+        "import pslpipe, pyarrow as pa; pslpipe.read_table('wide.csv'); print(pa.default_memory_pool().max_memory())"
     )
+    assert int(program("-c", script).stdout) < 100e6

@@ -4,15 +4,17 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
 import pandas as pd
 
-from pslpipe.errors import DataError
+from pslpipe.errors import DataError, SettingError
 from pslpipe.plugin.contracts import Reader
 from pslpipe.plugin.registry import registry
+from pslpipe.table.frames import find_name
+from pslpipe.table.spelling import cell_key
 
 FALLBACK_READER = "csv"
 
@@ -22,7 +24,8 @@ class ReadOptions:
     """The user's answers to what a file leaves open, and what the caller knows of its columns.
 
     Rows and columns are numbered from 1, as in the file. The header names some of the `expected` columns. Those in
-    `text` stay as they are written. If `numbers` is given, only those columns are read as numbers.
+    `text` stay as they are written. If `numbers` is given, only those columns are read as numbers. `missing` holds
+    markers for a gap in any predictor, and `missing_in` those of single columns. None applies to the `outcomes`.
     """
 
     sheet: str | None = None
@@ -30,14 +33,35 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     header_row: int | None = None
+    no_header: bool = False
     skip_rows: Collection[int] = ()
     keep_last_row: bool = False
     rename: Mapping[int, str] = attrs.field(factory=dict)
     missing: Collection[str] = ()
+    missing_in: Mapping[str, Collection[str]] = attrs.field(factory=dict)
+    outcomes: Collection[str] = ()
     expected: Collection[str] = ()
     text: Collection[str] = ()
     numbers: Collection[str] | None = None
     chunk_rows: int | None = None
+
+    def markers_for(self, column: str) -> list[str]:
+        """The values that stand for a gap in this column."""
+        key = cell_key(column)
+        if key in map(cell_key, self.outcomes):
+            return []
+        declared = [marker for name, markers in self.missing_in.items() if cell_key(name) == key for marker in markers]
+        return [*self.missing, *declared]
+
+    def markers_by_column(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        """`markers_for` each of a table's predictors that has any. A marker for another column is refused."""
+        for name in self.missing_in:
+            if cell_key(name) in map(cell_key, self.outcomes):
+                raise SettingError(f"--missing does not apply to {name!r}. Correct those rows, or remove them.")
+            find_name(columns, name)
+        if not (self.missing or self.missing_in):
+            return {}
+        return {name: markers for name in columns if (markers := self.markers_for(name))}
 
 
 def read_chunks(source: str | os.PathLike[str], options: ReadOptions) -> Iterator[pd.DataFrame]:

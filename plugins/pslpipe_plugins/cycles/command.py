@@ -67,7 +67,9 @@ def suggest(
     if not columns and Path(log).suffix.lower() in TABLE_SUFFIXES:
         raise pslpipe.SettingError(f"{log} is a table: name the columns that make up an action with --column.")
     actions = (
-        _table_actions(log, columns, reading) if columns else [line.strip() for line in _lines(log) if line.strip()]
+        _table_actions(log, columns, reading)
+        if columns
+        else [line.strip() for line in _lines(log, reading.encoding) if line.strip()]
     )
     found = suggesting.suggest(actions, top, Weights.load(weights) if weights else None)
     if not found:
@@ -99,16 +101,15 @@ def _table_actions(path: str, columns: tuple[str, ...], reading: pslpipe.ReadOpt
     return [first_spelling.setdefault(action.lower(), action) for action in actions if action.strip(":")]
 
 
-def _lines(path: str) -> list[str]:
-    import charset_normalizer
+def _lines(path: str, encoding: str | None = None) -> list[str]:
+    from pslpipe_plugins.readers.encoding import encoding_of
 
     with click.open_file(path, "rb") as stream:
-        text = charset_normalizer.from_bytes(
-            stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
-    if text is None:
-        raise pslpipe.DataError(f"{path} is not text in UTF-8, UTF-16 or cp1252.")
-    return str(text).splitlines()
+        content: bytes = stream.read()
+    try:
+        return content.decode(encoding or encoding_of(content, path)).splitlines()
+    except (UnicodeError, LookupError) as error:
+        raise pslpipe.DataError(f"{path} cannot be read as {encoding} ({error}).") from error
 
 
 def _cases(paths: tuple[str, ...]) -> Iterator[Any]:

@@ -7,6 +7,10 @@ import pyarrow as pa
 
 from pslpipe import DataError, ReadOptions
 
+# Beside a gap, pandas would make floats of them, which lose an identifier's last digits.
+LONG_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+UNNAMED_INDEX = ("__index_level_", "__null_dask_index__")
+
 
 @attrs.frozen
 class Parquet:
@@ -23,8 +27,9 @@ class Parquet:
             streams = options.chunk_rows and file.metadata.num_rows
             for batch in file.iter_batches(options.chunk_rows) if streams else [file.read()]:
                 # Without pandas' own notes, a saved index is a column like any other.
-                kept = [i for i, name in enumerate(batch.schema.names) if not name.startswith("__index_level_")]
-                frame = batch.select(kept).to_pandas(ignore_metadata=True).set_axis(range(first, first + len(batch)))
+                kept = [i for i, name in enumerate(batch.schema.names) if not name.startswith(UNNAMED_INDEX)]
+                frame = batch.select(kept).to_pandas(ignore_metadata=True, types_mapper=LONG_INTEGERS.get)
+                frame.index = pd.RangeIndex(first, first + len(batch))
                 frame.columns = [options.rename.get(number, name) for number, name in enumerate(frame.columns, 1)]
                 yield frame.drop(index=list(options.skip_rows), errors="ignore") if options.skip_rows else frame
                 first += len(batch)
