@@ -156,3 +156,13 @@ def test_a_multiclass_card_is_printed_but_not_translated():
     for to in ("sql", "python"):
         with pytest.raises(CardError, match="two-class"):
             psl.export(to)
+
+
+def test_padded_codes_genotypes_and_accents_agree_in_any_type(cli):
+    X, y = clinic()
+    gene = np.where(X.marker > 1.5, "Aa", np.resize(["AA", "aa"], len(X)))
+    X = pd.DataFrame({"code": (X.age // 10).map("{:02}".format), "gene": gene, "ward": X.ward.replace("north", "Nörd")})
+    psl = fit(X, y)
+    new = X.assign(code=X.code + ".000", ward=X.ward.str.normalize("NFD"))
+    assert np.array_equal(psl.total_points(new), psl.total_points(X))
+    assert_all_agree(psl, new[:60], cli)

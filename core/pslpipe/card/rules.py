@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import attrs
 import numpy as np
@@ -16,6 +16,7 @@ NO, YES, UNKNOWN = 0, 1, 2
 _UNKNOWN_BYTE = np.uint8(UNKNOWN)
 COMPARISONS: dict[str, Callable[[Any, Any], Any]]
 COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le, "=": operator.eq}
+Key = TypeVar("Key")
 Operator = Literal[">", ">=", "<", "<=", "=", "in", "missing"]
 
 
@@ -61,10 +62,10 @@ class Condition:
         answers: IntArray = _UNKNOWN_BYTE * is_gap + met
         return answers
 
-    def spellings(self, column: Column) -> tuple[list[str], list[str]]:
-        """For a column of categories, the keys that meet the condition, and those that are known not to."""
-        met = self.answers(np.array(list(column.spellings.values())), column).tolist()
-        pairs = list(zip(column.spellings, met, strict=True))
+    def divide(self, positions: Mapping[Key, int], column: Column) -> tuple[list[Key], list[Key]]:
+        """Of a column's `spellings` or `codes`, those that meet the condition, and those that do not."""
+        answers = self.answers(np.array(list(positions.values()), float), column).tolist()
+        pairs = list(zip(positions, answers, strict=True))
         return [key for key, answer in pairs if answer == YES], [key for key, answer in pairs if answer == NO]
 
     def text(self, name: str | None = None) -> str:

@@ -9,20 +9,23 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import cattrs
 import cattrs.strategies
+import numpy as np
 
 from pslpipe import limits
 from pslpipe.card.rules import COMPARISONS, Rule, reachable_totals
 from pslpipe.errors import CardError
 from pslpipe.files import atomic_write
-from pslpipe.table.columns import Column
+from pslpipe.table.columns import Column, typical_size
 
 if TYPE_CHECKING:
     from pslpipe.card.model import Card
 
 FORMAT = "pslpipe-card"
-VERSION = 1
+VERSION = 2
+COMPONENTS = ("binarizer", "calibrator", "stage_loss", "search", "pu")
 
 
 def _exactly(value: Any, expected: Any) -> Any:
@@ -59,13 +62,38 @@ def load(card_type: type[Card], path: str | os.PathLike[str]) -> Card:
         raise CardError(
             f"{path} has card format {version}, from a newer pslpipe. This one reads {VERSION}: upgrade it."
         )
+    if not _is_a_record(content.get("pipeline", {})):
+        raise CardError(f"{path} is damaged: its pipeline is no record of settings and versions.")
     try:
         card = _converter.structure(content, card_type)
     except cattrs.BaseValidationError as error:
         raise CardError(f"{path} is damaged: {cattrs.transform_error(error)[0]}.") from error
-    if fault := (_fault_in(card) if version == VERSION else "its format version is unreadable"):
+    if fault := (_fault_in(card) if version in (1, VERSION) else "its format version is unreadable"):
         raise CardError(f"{path} is damaged: {fault}.")
-    return card
+    return card if version == VERSION else _from_format_1(card)
+
+
+def _from_format_1(card: Card) -> Card:
+    """Its cuts stand in for the columns' typical sizes, and only counts that are not whole show survey weights."""
+    columns = []
+    for column in card.columns:
+        cuts = [rule.condition.cut for rule in card.rules if rule.column == column.name]
+        columns.append(attrs.evolve(column, typical=typical_size(np.array(cuts, float))))
+    sizes = [table.events[0] for table in card.stages[0]]
+    sizes = sizes if card.multiclass else [card.stages[0][0].non_events[0], *sizes]
+    effective_rows = tuple(sizes) if any(size % 1 for size in sizes) else None
+    return attrs.evolve(card, columns=tuple(columns), effective_rows=effective_rows)
+
+
+def _is_a_record(pipeline: Any) -> bool:
+    """Whether the record of the fit has the shape that reports rely on."""
+    if not isinstance(pipeline, dict):
+        return False
+    settings = pipeline.get("settings", {})
+    if not (isinstance(settings, dict) and isinstance(pipeline.get("versions", {}), dict)):
+        return False
+    components = (settings.get(parameter) for parameter in COMPONENTS)
+    return all(component is None or (isinstance(component, dict) and "name" in component) for component in components)
 
 
 def _fault_in(card: Card) -> str | None:
@@ -74,6 +102,9 @@ def _fault_in(card: Card) -> str | None:
         return "its classes do not fit its event"
     if not (card.multiclass or outcome.against_rest or outcome.event in outcome.classes):
         return "its event is not among its classes"
+    sizes = card.effective_rows
+    if sizes is not None and not (len(sizes) == len(outcome.classes) and all(0 < size < math.inf for size in sizes)):
+        return "its effective rows do not fit its classes"
     if card.prior and not 0 < card.prior.share <= 1:
         return "its prior is no share"
     if not len(card.stages) == len(card.stage_losses) == len(card.rules) + 1 > card.default_stage >= 0:

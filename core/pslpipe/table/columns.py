@@ -1,5 +1,8 @@
 """A column's type, which decides how its cells are read at fitting and ever after."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -11,15 +14,21 @@ import pandas as pd
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError
 from pslpipe.table.frames import Cells, Table
-from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, cell_key
+from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key, written_number
 
 Kind = Literal["number", "yes/no", "category"]
 RowName = Callable[[int], str]
+LARGEST_FRACTION = 1.5  # that a column of shares typically holds
+# Short enough for a float to tell it from its neighbours.
+CODE = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 
 
 @attrs.frozen
 class Column:
-    """`missing_values` are numbers that stand for "not known", such as -9999, and `missing_text` is text that does."""
+    """`missing_values` are numbers that stand for "not known", such as -9999, and `missing_text` is text that does.
+
+    `percent` says that the training cells were percentages, and `typical` is their usual size. The two tell 12 from 0.12.
+    """
 
     name: str
     kind: Kind = "number"
@@ -27,15 +36,57 @@ class Column:
     missing_values: tuple[float, ...] = ()
     missing_text: tuple[str, ...] = ()
     cost: float = 1.0
+    percent: bool = False
+    typical: float | None = None
 
     @cached_property
-    def spellings(self) -> dict[str, float]:
-        """The position in `categories` that each spelling stands for, after `cell_key`. All else is unknown."""
+    def case_matters(self) -> bool:
+        """Whether only their case tells some categories apart, as with the genotypes AA, Aa and aa."""
+        return len(set(map(cell_key, self.categories))) < len(set(map(as_text, self.categories)))
+
+    def key(self, cell: object) -> str:
+        """What a cell is looked up by among the `spellings`."""
+        return as_text(cell) if self.case_matters else cell_key(cell)
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        """The position in `categories` that each key stands for."""
+        positions = {self.key(category): position for position, category in enumerate(self.categories)}
         if self.kind == "yes/no":
-            return YES_NO_SPELLINGS
-        spellings = {cell_key(category): float(i) for i, category in enumerate(self.categories)}
-        # A whole-numbered code comes back as 3.0 from any tool that holds it beside a gap.
-        return {f"{text}.0": i for text, i in spellings.items() if text.lstrip("-").isdigit()} | spellings
+            positions = {word: int(value) for word, value in YES_NO_SPELLINGS.items()}
+        return {key: position for key, position in positions.items() if not self._is_marker(key)}
+
+    @property
+    def written_forms(self) -> dict[str, int]:
+        """The `spellings`, also with their accents apart, for a language that cannot compose them."""
+        return self.spellings | {unicodedata.normalize("NFD", key): i for key, i in self.spellings.items()}
+
+    @cached_property
+    def codes(self) -> dict[float, int]:
+        """The positions of the categories that are numbers, for a cell that is none of the `spellings`.
+
+        A code comes back as 1 for 01, or as 3.0 or 3.000 for 3, from any tool that takes it for a quantity.
+        """
+        numbers = {key: float(key) for key in self.spellings if CODE.fullmatch(key)}
+        uses = Counter(numbers.values())
+        return {
+            number: self.spellings[key]
+            for key, number in numbers.items()
+            if uses[number] == 1 or key == as_text(number)
+        }
+
+    def position_of(self, cell: object) -> float:
+        """The position of a cell's category, or NaN if it has none."""
+        key = self.key(cell)
+        if key in self.spellings:
+            return self.spellings[key]
+        number = written_number(key.lower()) if self.codes else None
+        return np.nan if number is None else self.codes.get(number, np.nan)
+
+    def _is_marker(self, key: str) -> bool:
+        return key.lower() in self.missing_text or bool(
+            self.missing_values and written_number(key) in self.missing_values
+        )
 
     @cached_property
     def missing_numbers(self) -> list[float]:
@@ -44,11 +95,11 @@ class Column:
         return sorted({*self.missing_values, *narrow})
 
     def with_markers(self, markers: Iterable[Any]) -> Self:
-        """A numeric column with more values that stand for "not known"."""
+        """The column with more values that stand for "not known"."""
         read = {cell_key(marker): to_number(marker) for marker in markers}
         numbers = {value for value in read.values() if value is not None and np.isfinite(value)}
         texts = {text for text, value in read.items() if value is None}
-        if self.kind != "number" or not read:
+        if not read:
             return self
         return attrs.evolve(
             self,
@@ -60,7 +111,7 @@ class Column:
         """Numbers as they are, categories as their positions, and NaN where the value is not known."""
         numbers = numeric(cells) if self.kind == "number" else None
         if numbers is None:
-            codes, values = distinct(cells)
+            codes, values = distinct(cells, self.name)
             parsed = list(map(self.value_of, values))
             if None in parsed:
                 raise not_a_number(self.name, row_name, codes, values, parsed)
@@ -72,7 +123,7 @@ class Column:
         if cell is None:
             return np.nan
         if self.kind != "number":
-            return self.spellings.get(cell_key(float(cell) if isinstance(cell, np.floating) else cell), np.nan)
+            return self.position_of(cell)
         if isinstance(cell, float | int | np.floating | np.integer):
             number: float | None = float(cell)
         else:
@@ -92,14 +143,23 @@ class Layout:
     model: str = "ProbabilisticScoringList"
 
     def read(self, table: Table, columns: Sequence[Column]) -> dict[str, FloatArray]:
-        places = zip(columns, self._positions(table, columns), strict=True)
-        return {column.name: column.read(table.cells(position), table.row_name) for column, position in places}
+        values = {}
+        for column, position in zip(columns, self._positions(table, columns), strict=True):
+            cells = table.cells(position)
+            read = column.read(cells, table.row_name)
+            if column.typical:
+                read = on_training_scale(read, table.is_percent(position, cells), column)
+            values[column.name] = read
+        return values
 
     def read_first(self, table: Table, columns: Sequence[Column]) -> dict[str, Any]:
         """Only the first row, as plain numbers."""
         row, places = table.first_row(), zip(columns, self._positions(table, columns), strict=True)
-        values = {column.name: column.value_of(row[position]) for column, position in places}
-        return self.read(table, columns) if None in values.values() else values  # which names the bad cell
+        cells = [(column, row[position]) for column, position in places]
+        values = {column.name: column.value_of(cell) for column, cell in cells}
+        has_percent = any(column.percent or (type(cell) is str and "%" in cell) for column, cell in cells)
+        needs_care = None in values.values() or has_percent or table.percent_columns
+        return self.read(table, columns) if needs_care else values
 
     def _positions(self, table: Table, columns: Sequence[Column]) -> list[int]:
         if table.named and (self.named or set(self.inputs) <= set(table.names)):
@@ -110,6 +170,28 @@ class Layout:
                 "Pass all the training columns in order, or a frame with their names."
             )
         return [self.inputs.index(column.name) for column in columns]
+
+
+def on_training_scale(values: FloatArray, are_percent: bool, column: Column) -> FloatArray:
+    """12% is 12 in a file's text, and 0.12 to a tool that reads a workbook. The training table may have had either."""
+    if are_percent == column.percent or column.typical is None:
+        return values
+    size = typical_size(values)
+    if are_percent:
+        trained_on_fractions = column.typical <= LARGEST_FRACTION and size is not None and size > 10 * column.typical
+        return (values / 100).round(14) if trained_on_fractions else values
+    if size is not None and size < min(column.typical / 10, LARGEST_FRACTION):
+        raise DataError(
+            f"Column {column.name!r} held percentages of about {column.typical:g}% in training, and these values of about "
+            f"{size:g} look like fractions. Multiply them by 100, or if they are percentages write them as '{size:g}%'."
+        )
+    return values
+
+
+def typical_size(values: FloatArray) -> float | None:
+    """The median size of the values other than 0, if there are any."""
+    sizes = np.sort(np.abs(values[np.isfinite(values) & (values != 0)]))
+    return float(sizes[len(sizes) // 2]) if len(sizes) else None
 
 
 def numeric(cells: Cells) -> FloatArray | None:
@@ -124,12 +206,12 @@ def numeric(cells: Cells) -> FloatArray | None:
     return cells.to_numpy(dtype=np.float32 if "32" in cells.dtype.name and kind == "f" else float, na_value=np.nan)
 
 
-def distinct(cells: Cells) -> tuple[IntArray, list[Any]]:
+def distinct(cells: Cells, name: str) -> tuple[IntArray, list[Any]]:
     """Each cell's position among the distinct values (-1 for a gap), and those values."""
     try:
         codes, values = pd.factorize(cells) if isinstance(cells, np.ndarray) else cells.factorize()
-    except TypeError as error:
-        raise TypeError(f"A cell of the argument must be a string or a number: {error}") from error
+    except (TypeError, NotImplementedError) as error:
+        raise DataError(f"Column {name!r} holds lists or records, where single values are needed.") from error
     return codes, values.tolist()
 
 
@@ -142,10 +224,10 @@ def to_number(cell: object) -> float | None:
     text = cell_key(cell)
     if text in MISSING_SPELLINGS:
         return np.nan
-    try:
-        return float(text) if "_" not in text else None
-    except ValueError:
-        return YES_NO_SPELLINGS.get(text) if len(text) > 1 else None  # a lone letter is more likely a slip
+    number = written_number(text)
+    if number is None and len(text) > 1:  # a lone letter is more likely a slip than a yes or no
+        return YES_NO_SPELLINGS.get(text)
+    return number
 
 
 def not_a_number(

@@ -13,6 +13,9 @@ from pslpipe.errors import DataError, listed, no_such
 from pslpipe.table.spelling import cell_key
 
 SHORT = 10_000
+PROBE_ROWS = 200
+# The key in a frame's `attrs` under which a reader lists the columns that were written as percentages.
+PERCENT_COLUMNS = "percent_columns"
 Method = TypeVar("Method", bound=Callable[..., Any])
 Cells = np.ndarray[Any, Any] | pd.api.extensions.ExtensionArray
 
@@ -56,6 +59,32 @@ class Table:
         ):
             return list(self._data.to_numpy().T)
         return [series.values for _, series in self._data.items()]
+
+    @property
+    def percent_columns(self) -> Sequence[str]:
+        names: Sequence[str] = self._data.attrs.get(PERCENT_COLUMNS, ()) if isinstance(self._data, pd.DataFrame) else ()
+        return names
+
+    def is_percent(self, position: int, cells: Cells) -> bool:
+        """Whether a column is written as percentages, or was in the file that it came from."""
+        if self.names[position] in self.percent_columns:
+            return True
+        is_text = cells.dtype.kind in "OU"
+        return is_text and any("%" in str(cell) for cell in pd.Series(cells).dropna().head(PROBE_ROWS))
+
+    def take(self, rows: Any) -> "Table":
+        """Some rows, by position."""
+        return Table(take_rows(self._data, rows))
+
+    def require_aligned(self, what: str, other: Any) -> None:
+        """Rows are paired by position. Labels that pair them otherwise leave it open which was meant."""
+        if not (isinstance(self._data, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)):
+            return
+        if len(other) == self.n_rows and not other.index.equals(self.index) and self.index.isin(other.index).all():
+            raise DataError(
+                f"The table and the {what} have the same index labels in different orders. Pair the rows by label with "
+                ".loc[X.index], or by position with .to_numpy()."
+            )
 
     def find(self, name: str | int) -> int:
         return self._positions[name] if name in self._positions else find_name(self.names, name)
@@ -119,7 +148,9 @@ def _pandas_or_array(X: Any) -> pd.DataFrame | np.ndarray[Any, Any]:
     if not isinstance(X, np.ndarray | list | tuple):
         import narwhals  # only here: pandas and numpy users never pay for the import
 
-        frame = narwhals.from_native(X, eager_only=True, pass_through=True)
+        frame = narwhals.from_native(X, pass_through=True)
+        if isinstance(frame, narwhals.LazyFrame):
+            frame = frame.collect()
         if isinstance(frame, narwhals.DataFrame):
             return frame.to_pandas()
     array = np.asarray(X)

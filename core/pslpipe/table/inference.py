@@ -1,23 +1,38 @@
 """Decides each training column's type from its cells."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import listed
-from pslpipe.table import triage
 from pslpipe.table.columns import Column, Kind, RowName, distinct, not_a_number, numeric, spread, to_number
 from pslpipe.table.frames import Cells
-from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key
+from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key, written_number
 
 # Up to so many distinct numbers beside text are taken for codes, as in 1, 2, 3a and 3b.
 MOST_CODES = 12
 QUANTITY = re.compile(r"[$€£¥]? ?[-+−]?\d*[.,' ]?\d[\d.,' ]*(e[-+]?\d+)?( ?[%$€£¥]| [^\d\s]{1,8}|[kmcµ]?[gml])?|-?inf")
+DOTTED_DATE = re.compile(r"\d+\. ?\d+\. ?\d+")
 STRAY = re.compile(r"[<>≤≥~]=? ?-?[\d.,]+|#[a-z/0]+[!?]")
 PADDED_CODE = re.compile(r"0\d+")
+ABBREVIATION = re.compile(r"[A-Z]{2,5}|[A-Z][a-z]?")
+GENOTYPE = re.compile(r"(([a-z])/?\2+[ /]?)+")
+LONGEST_CODE = 3
+# The chi-square, for each further spelling, at which a short code's spellings are told apart by their outcomes.
+OUTCOMES_DIFFER = 15.0
+
+
+class Typed(NamedTuple):
+    """A column, its values as `Column.read` gives them, and what the user should hear of it."""
+
+    column: Column
+    values: FloatArray
+    remarks: tuple[str, ...] = ()
 
 
 def infer_column(
@@ -27,58 +42,93 @@ def infer_column(
     *,
     kind: Kind | None = None,
     missing: Collection[Any] = (),
-    triaged: bool = False,
-    remarks: list[str] | None = None,
-) -> tuple[Column, FloatArray]:
-    """The column, and its values as `Column.read` gives them.
-
-    `kind` is the user's word on its type, and `missing` holds their own markers for a gap. If `triaged`, a column
-    that is no predictor raises `Unfit`. What the user should hear is added to `remarks`.
-    """
-    markers, number = set(map(cell_key, missing)), Column(name).with_markers(missing) if missing else Column(name)
+    labels: IntArray | None = None,
+) -> Typed:
+    """`kind` is the user's word on the type, `missing` holds their markers for a gap, and `labels` the rows' classes."""
+    number = Column(name).with_markers(missing) if missing else Column(name)
     if kind == "number" or (kind is None and cells.dtype.kind != "b" and numeric(cells) is not None):
-        return _checked(number, number.read(cells, row_name), triaged)
+        return Typed(number, number.read(cells, row_name))
 
-    if cells.dtype.kind in "mM" and triaged:
-        raise triage.Unfit(triage.DATES)
-    codes, values = distinct(cells)
-    if triaged:
-        triage.check_text(name, codes, values)
-    texts = [cell_key(value) for value in values]
-    gaps = MISSING_SPELLINGS - {"-"} if "+" in texts else MISSING_SPELLINGS
-    keys = [None if text in gaps or text in markers else text for text in texts]
-    present = {text for text in keys if text is not None}
-    if kind is None and _is_yes_no(present):
-        return Column(name, "yes/no", ("no", "yes")), spread(
-            [YES_NO_SPELLINGS.get(text or "", np.nan) for text in keys], codes
-        )
+    codes, values = distinct(cells, name)
+    texts = [as_text(value) for value in values]
+    keys = _keys(texts, number, has_blanks=codes.min(initial=0) < 0)
+    if kind is None and _is_yes_no(set(filter(None, keys)) - {"na"}):
+        column = attrs.evolve(number, kind="yes/no", categories=("no", "yes"))
+        return Typed(column, spread([YES_NO_SPELLINGS.get(key, np.nan) for key in keys], codes))
     # An unordered pandas category holds codes, whatever they look like.
     if kind is None and getattr(cells, "ordered", True) and _is_measurement(keys, codes):
-        parsed = [np.nan if text is None else to_number(text) for text in keys]
+        parsed = [to_number(key) for key in keys]
         if None in parsed:
             raise not_a_number(name, row_name, codes, values, parsed)
-        return _checked(number, number.read(spread(parsed, codes)), triaged)
-    column = Column(name, "category", _category_names(values, keys, codes))
-    if remarks is not None:
-        remarks += _remarks(column, {as_text(v) for v, k in zip(values, keys, strict=True) if k}, kind is not None)
-    return column, spread([column.spellings.get(text or "", np.nan) for text in keys], codes)
+        return Typed(number, number.read(spread(parsed, codes)))
+
+    if _case_matters(texts, keys, codes, labels):
+        keys = [text if key else key for text, key in zip(texts, keys, strict=True)]
+    column = Column(name, "category", _category_names(texts, keys, codes))
+    written = {text for text, key in zip(texts, keys, strict=True) if key}
+    remarks = tuple(_remarks(column, written, declared=kind is not None))
+    return Typed(column, spread([column.spellings.get(key, np.nan) for key in keys], codes), remarks)
+
+
+def _keys(texts: list[str], marked: Column, has_blanks: bool) -> list[str]:
+    """Each text without its case, or the empty string if it stands for a gap."""
+    gaps = set(MISSING_SPELLINGS)
+    if "+" in texts:
+        gaps.remove("-")
+    if _na_is_a_category(texts, has_blanks or "" in texts):
+        gaps.remove("na")
+    gaps.update(marked.missing_text)
+    keys = ["" if key in gaps else key for key in map(str.lower, texts)]
+    if marked.missing_values:
+        return ["" if written_number(key) in marked.missing_values else key for key in keys]
+    return keys
+
+
+def _na_is_a_category(texts: list[str], has_blanks: bool) -> bool:
+    """NA is North America beside EU and APAC, and in any column of words that writes its gaps as blanks."""
+    if "NA" not in texts and "Na" not in texts:
+        return False
+    others = [text for text in texts if cell_key(text) not in MISSING_SPELLINGS]
+    if not others or any(written_number(text.lower()) is not None for text in others):
+        return False
+    is_like_others = all(map(ABBREVIATION.fullmatch, others)) and ("Na" in texts or min(map(len, others)) > 1)
+    return has_blanks or is_like_others
+
+
+def _case_matters(texts: list[str], keys: list[str], codes: IntArray, labels: IntArray | None) -> bool:
+    """Whether case tells categories apart: in genotypes and ratings, and in short codes whose outcomes differ by it."""
+    positions = defaultdict(list)
+    for position, key in enumerate(keys):
+        positions[key].append(position)
+    for key, same_key in positions.items():
+        if key and len({texts[position] for position in same_key}) > 1:
+            if GENOTYPE.fullmatch(key):
+                return True
+            if labels is not None and len(key) <= LONGEST_CODE and _outcomes_differ(same_key, codes, labels):
+                return True
+    return False
+
+
+def _outcomes_differ(positions: list[int], codes: IntArray, labels: IntArray) -> bool:
+    counts = np.array([np.bincount(labels[codes == position], minlength=labels.max() + 1) for position in positions])
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    chi_square = np.sum((counts - expected) ** 2 / np.maximum(expected, 1))
+    return bool(chi_square > OUTCOMES_DIFFER * (len(positions) - 1))
 
 
 def _remarks(column: Column, written: set[str], declared: bool) -> Iterator[str]:
     name, categories = column.name, column.categories
     if merged := sorted(written - set(categories)):
         yield f"In {name!r}, categories that differ only in case count as one: {listed(map(repr, merged), 5)}."
-    if not declared and len(categories) > MOST_CODES and all(own[0].isdigit() for own in categories):
+    if column.case_matters:
+        yield f"In {name!r}, case tells the categories apart: {listed(map(repr, categories), 5)}."
+    if "na" in column.spellings:
+        yield f"In {name!r}, 'NA' is a category. If it means a gap, say --missing '{name}=NA' (missing_values=)."
+    if not declared and len(categories) > MOST_CODES and all(category[0].isdigit() for category in categories):
         yield (
             f"{name!r} is read as {len(categories):,} codes, such as {categories[0]!r}. If they are quantities, remove "
             f"any units and declare it with --numeric {name!r} (numeric=)."
         )
-
-
-def _checked(column: Column, values: FloatArray, triaged: bool) -> tuple[Column, FloatArray]:
-    if triaged:
-        triage.check_numbers(column.name, values)
-    return column, values
 
 
 def _is_yes_no(present: set[str]) -> bool:
@@ -89,30 +139,28 @@ def _is_yes_no(present: set[str]) -> bool:
     )
 
 
-def _is_measurement(keys: list[str | None], codes: IntArray) -> bool:
+def _is_measurement(keys: list[str], codes: IntArray) -> bool:
     """Whether the cells are meant as numbers, though some may not be readable as such."""
-    numbers = [i for i, text in enumerate(keys) if text and QUANTITY.fullmatch(text)]
-    others = [i for i, text in enumerate(keys) if text and not QUANTITY.fullmatch(text)] if numbers else []
-    if not numbers:
+    numbers = [i for i, key in enumerate(keys) if QUANTITY.fullmatch(key)]
+    if not numbers or DOTTED_DATE.fullmatch(keys[numbers[0]]):
         return False
-    alike = len(numbers) <= MOST_CODES or len({len(keys[i] or "") for i in numbers}) == 1
-    if alike and any(PADDED_CODE.fullmatch(keys[i] or "") for i in numbers):
+    others = [i for i, key in enumerate(keys) if key and key != "na" and not QUANTITY.fullmatch(key)]
+    alike = len(numbers) <= MOST_CODES or len({len(keys[i]) for i in numbers}) == 1
+    if alike and any(PADDED_CODE.fullmatch(keys[i]) for i in numbers):
         return False  # nobody writes a quantity as 007
-    if triage.DATE.fullmatch(keys[numbers[0]] or ""):
-        return False
     rows = np.bincount(codes[codes >= 0], minlength=len(keys))
     if len(numbers) > MOST_CODES:
         return len(numbers) > len(others) or bool(rows[numbers].sum() > rows[others].sum())
     if any(to_number(keys[i]) is None for i in numbers):
         return False  # a few values such as "36 months" or "5 mg" are categories
-    strays = [i for i in others if STRAY.fullmatch(keys[i] or "")]
+    strays = [i for i in others if STRAY.fullmatch(keys[i])]
     return len(strays) == len(others) or bool(rows[numbers].sum() > 19 * rows[others].sum())
 
 
-def _category_names(values: list[Any], keys: list[str | None], codes: IntArray) -> tuple[str, ...]:
+def _category_names(texts: list[str], keys: list[str], codes: IntArray) -> tuple[str, ...]:
     """Each category under its most frequent spelling, in alphabetical order."""
-    order: Collection[int] = range(len(values))
+    order: Collection[int] = range(len(texts))
     if len(set(keys)) < len(keys):
-        order = np.argsort(np.bincount(codes[codes >= 0], minlength=len(values)), kind="stable").tolist()
-    names = {text: as_text(values[i]) for i in order if (text := keys[i]) is not None}
-    return tuple(names[text] for text in sorted(names))
+        order = np.argsort(np.bincount(codes[codes >= 0], minlength=len(texts)), kind="stable").tolist()
+    names = {keys[i]: texts[i] for i in order if keys[i]}
+    return tuple(names[key] for key in sorted(names))

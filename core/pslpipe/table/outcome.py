@@ -9,7 +9,7 @@ import pandas as pd
 from pslpipe import limits
 from pslpipe.arrays import IntArray
 from pslpipe.errors import DataError, SettingError, listed, no_such
-from pslpipe.table.spelling import YES_NO_SPELLINGS, cell_key
+from pslpipe.table.spelling import YES_NO_SPELLINGS, cell_key, plain
 
 Label = bool | int | float | str
 
@@ -100,7 +100,7 @@ def _meaning(label: Any) -> Any:
 
 def _distinct_labels(y: Any, blanks_allowed: bool) -> tuple[IntArray, list[Label]]:
     codes, found = pd.factorize(y if isinstance(y, pd.Series) else np.asarray(y))
-    labels = [label.item() if isinstance(label, np.generic) else label for label in found.tolist()]
+    labels: list[Any] = [plain(label) for label in found.tolist()]
     unusable = [i for i, label in enumerate(labels) if cell_key(label) in ("", "inf", "-inf")]
     if blanks_allowed and all(cell_key(labels[i]) == "" for i in unusable):
         kept = [i for i in range(len(labels)) if i not in unusable]

@@ -59,9 +59,10 @@ def _say(text: str) -> None:
 def _value_of(column: Column) -> float:
     choices = f" ({', '.join(column.categories)})" if 0 < len(column.categories) <= MOST_LISTED else ""
     while True:
-        text = cell_key(click.prompt(card_text.printable(f"{column.name}{choices}"), type=str))
-        if text in column.spellings:
-            return column.spellings[text]
+        typed = click.prompt(card_text.printable(f"{column.name}{choices}"), type=str)
+        if not np.isnan(position := column.position_of(typed)):
+            return position
+        text = cell_key(typed)
         if text in NOT_KNOWN:
             return np.nan
         if column.kind != "number":

@@ -45,8 +45,8 @@ def command(
     event = positive or pslpipe.evident_event(sample.y)
     settings: dict[str, Any] = {
         "positive": event,
-        "missing_values": reading.missing,
-        "survey_weights": bool(sample.survey),
+        "missing_values": attrs.evolve(reading, outcomes=[target]).markers_by_column(list(sample.X.columns)),
+        "survey_weights": sample.survey,
         **components,
     }
     card = cascadize(score, sample.X, sample.y, sample.weights, **settings)

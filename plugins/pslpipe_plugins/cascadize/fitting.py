@@ -24,7 +24,7 @@ def cascadize(
     *,
     positive: Any = None,
     missing_values: Any = (),
-    survey_weights: bool = False,
+    survey_weights: bool | None = None,
     **components: Any,
 ) -> Card:
     """A card with the score's own conditions and points, in their best order, calibrated on `X` and `y`.

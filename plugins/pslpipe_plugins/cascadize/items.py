@@ -41,12 +41,12 @@ class Item(NamedTuple):
         if self.operator not in ("=", "in"):
             raise DataError(f"In {self.row} of the score, {column.name!r} holds categories, so it takes = or in.")
         names = self.value if isinstance(self.value, list | tuple | set) else [self.value]
-        if cell_key(self.value) not in column.spellings and isinstance(self.value, str):
+        if isinstance(self.value, str) and np.isnan(column.position_of(self.value)):
             names = re.split(r"[|;,]", self.value)
         for name in names:
-            if cell_key(name) not in column.spellings:
+            if np.isnan(column.position_of(name)):
                 raise DataError(no_such(f"category of {column.name!r} called", name, column.categories))
-        positions = sorted({int(column.spellings[cell_key(name)]) for name in names})
+        positions = sorted({int(column.position_of(name)) for name in names})
         return Condition(column.name, "in", categories=tuple(column.categories[i] for i in positions))
 
 

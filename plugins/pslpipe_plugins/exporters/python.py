@@ -13,7 +13,7 @@ HEAD = '''def {name}(row):
     unknown = []
 
     def text(cell):
-        return str(cell).strip({padding!r}).lower()
+        return (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip({padding!r})
 
     def not_known(column):
         if column not in unknown:
@@ -21,15 +21,21 @@ HEAD = '''def {name}(row):
 
     def number(column, markers):
         cell = row[column]
-        if cell is None or text(cell) in markers or text(cell) in {missing!r}:
+        if cell is None or text(cell).lower() in markers or text(cell).lower() in {missing!r}:
             return not_known(column)
-        value = {yes_no!r}.get(text(cell))
-        value = float(cell) if value is None else value
+        value = {yes_no!r}.get(text(cell).lower())
+        value = float(text(cell).rstrip("%") if isinstance(cell, (str, bytes)) else cell) if value is None else value
         return not_known(column) if value != value or value in markers else value
 
-    def is_one_of(column, met, unmet):
+    def is_one_of(column, met, unmet, case_matters):
         cell = row[column]
-        return not_known(column) if cell is None or text(cell) not in met + unmet else text(cell) in met
+        key = text(cell) if case_matters else text(cell).lower()
+        if key not in met + unmet and key.lstrip("+-")[:1].isdigit():
+            try:
+                key = float(key)
+            except ValueError:
+                pass
+        return not_known(column) if cell is None or key not in met + unmet else key in met
 
     points = 0
 '''
@@ -68,8 +74,8 @@ class Python:
 def _lines(rule: Rule, column: Column) -> list[str]:
     condition = rule.condition
     if column.kind != "number":
-        met, unmet = condition.spellings(column)
-        value, test = f"is_one_of({column.name!r}, {met!r}, {unmet!r})", "value"
+        met, unmet = condition.divide({**column.written_forms, **column.codes}, column)
+        value, test = f"is_one_of({column.name!r}, {met!r}, {unmet!r}, {column.case_matters})", "value"
     else:
         value, test = f"number({column.name!r}, {[*column.missing_numbers, *column.missing_text]!r})", "False"
         if condition.cut is not None:

@@ -24,7 +24,11 @@ class Sql:
         }
         # Qualified, because SQLite reads a quoted name that matches no column as a string.
         cleaned = [f"source.{name} AS {short}" for short, name in kept.items()]
-        cleaned += [f"{_value(card.column_named[name])} AS {short}" for name, short in alias.items()]
+        for name, short in alias.items():
+            column = card.column_named[name]
+            cleaned.append(f"{_number_in(column) if column.kind == 'number' else _key_in(column)} AS {short}")
+            if column.codes:
+                cleaned.append(f"{_number_in(column)} AS {short}_code")
         points = f"{INDENT}+ ".join(_points(rule, card.column_named[rule.column], alias[rule.column]) for rule in rules)
         lookup = "".join(
             f"{INDENT}WHEN {total} THEN {_number(risk)}" for total, risk in zip(risks.totals, risks.risks, strict=True)
@@ -38,16 +42,23 @@ class Sql:
         )
 
 
-def _value(column: Column) -> str:
-    """The cell as the card reads it: a number, or a category's key. NULL or anything else is not known."""
+def _key_in(column: Column) -> str:
+    """The cell as it is looked up among a column's categories."""
+    key = f"TRIM(CAST(source.{_name(column.name)} AS VARCHAR), {_text(PADDING)})"
+    if column.case_matters:
+        return key
+    key = f"LOWER({key})"
+    # SQLite lowers only ASCII.
+    for letter in sorted({letter for spelling in column.spellings for letter in spelling if not letter.isascii()}):
+        for capital in {letter.upper(), letter.title()} - {letter}:
+            key = f"REPLACE({key}, {_text(capital)}, {_text(letter)})" if capital.lower() == letter else key
+    return key
+
+
+def _number_in(column: Column) -> str:
+    """The cell as a number. NULL or anything else is not known."""
     cell = f"source.{_name(column.name)}"
     key = f"LOWER(TRIM(CAST({cell} AS VARCHAR), {_text(PADDING)}))"
-    if column.kind != "number":
-        # SQLite lowers only ASCII.
-        for letter in sorted({letter for spelling in column.spellings for letter in spelling if not letter.isascii()}):
-            for capital in {letter.upper(), letter.title()} - {letter}:
-                key = f"REPLACE({key}, {_text(capital)}, {_text(letter)})" if capital.lower() == letter else key
-        return key
     number = f"CAST({cell} AS DOUBLE PRECISION)"
     markers = ", ".join(map(_number, column.missing_numbers))
     special = f" WHEN {number} IN ({markers}) THEN NULL" if markers else ""
@@ -65,8 +76,10 @@ def _value(column: Column) -> str:
 def _points(rule: Rule, column: Column, value: str) -> str:
     condition = rule.condition
     if column.kind != "number":
-        met, unmet = (", ".join(map(_text, own)) for own in condition.spellings(column))
+        met, unmet = (", ".join(map(_text, keys)) for keys in condition.divide(column.written_forms, column))
         cases = [f"WHEN {value} IN ({keys}) THEN {points}" for keys, points in ((met, rule.points), (unmet, 0)) if keys]
+        met, unmet = (", ".join(map(_number, codes)) for codes in condition.divide(column.codes, column))
+        cases += [f"WHEN {value}_code IN ({c}) THEN {points}" for c, points in ((met, rule.points), (unmet, 0)) if c]
         return f"CASE {' '.join(cases)} ELSE {rule.missing_points} END"
     cases = [f"WHEN {value} IS NULL THEN {rule.missing_points}"]
     if condition.float32_twin is not None:

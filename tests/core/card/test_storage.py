@@ -16,14 +16,17 @@ def test_a_card_of_format_1_opens_whole(tmp_path):
     table = saved["stages"][2][0]
     assert card.predict_proba(case, stage=2)[0, 0] == table["risks"][table["totals"].index(total)]
     card.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text(encoding="utf-8")) == saved
+    assert load(tmp_path / "again.json") == card
+    again = json.loads((tmp_path / "again.json").read_text(encoding="utf-8"))
+    assert [key for key in saved if again[key] != saved[key]] == ["version", "columns"]
+    assert all(old.items() <= new.items() for old, new in zip(saved["columns"], again["columns"], strict=True))
 
 
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
         ("format", "other", "not a pslpipe card"),
-        ("version", 2, "newer pslpipe"),
+        ("version", 99, "newer pslpipe"),
         ("version", None, "version"),
         ("default_stage", 9, "stages do not match"),
         ("rules/0/class_points/0", 2.5, "class_points"),
@@ -35,6 +38,10 @@ def test_a_card_of_format_1_opens_whole(tmp_path):
         ("stages/1/0/events/0", -1, "negative"),
         ("stages/1", [], "classes"),
         ("outcome/event", "asleep", "event"),
+        ("pipeline", [], "pipeline"),
+        ("pipeline/settings", "none", "pipeline"),
+        ("pipeline/versions", 3, "pipeline"),
+        ("pipeline/settings/calibrator", "smooth", "pipeline"),
         ("columns", 3, "columns"),
     ],
 )
