@@ -65,10 +65,12 @@ def title(card: Card) -> str:
 def preamble(card: Card) -> list[str]:
     """The paragraphs between the title and the rules."""
     table = card.stages[0][0]
-    # Survey weights are scaled to the number of plain rows that would say as much.
-    cohort = f"{table.events[0] + table.non_events[0]:,.0f} {'effective rows' if table.events[0] % 1 else 'rows'}"
+    rows, events = table.events[0] + table.non_events[0], table.events[0]
+    if card.effective_rows:
+        rows, events = sum(card.effective_rows), card.effective_rows[1]
+    cohort = f"{rows:,.0f} {'effective rows' if card.effective_rows else 'rows'}"
     if not card.multiclass:
-        cohort += f", {table.events[0]:,.0f} {'labelled positives' if card.prior else 'events'}"
+        cohort += f", {events:,.0f} {'labelled positives' if card.prior else 'events'}"
     found = [cohort]
     if card.prior:
         found.append(

@@ -18,6 +18,7 @@ from pslpipe.errors import PslpipeWarning
 from pslpipe.fitting import fit_card
 from pslpipe.notices import notices
 from pslpipe.plugin.parameters import ComponentParameters, remember_inputs
+from pslpipe.table.frames import Table
 from pslpipe.table.outcome import Label
 
 DEFAULT_SCORES = (-5, -4, -3, -2, -1, 1, 2, 3, 4, 5)
@@ -50,7 +51,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     ignore : columns not to use.
     possibly_missing : for some columns, the share of cases in which they will be missing when the card is used.
     missing_values : values that stand for "not known": a list for all columns, or a mapping from column to list.
-    survey_weights : treat whole-numbered weights as sampling weights. Otherwise they are frequencies.
+    survey_weights : whether whole weights are sampling weights, or frequencies. It must be said if they average over 10.
+    group : the column that tells whose each row is, where people repeat. "auto" finds it, and None takes rows as independent.
     n_jobs : threads for fitting on large tables. None uses all cores. The result never depends on it.
     random_state : seeds every sample that the fit draws.
 
@@ -63,6 +65,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     prior_, unlabelled_proba_ : with `pu`, the prior, and each unlabelled row's out-of-sample probability, highest first.
     columns_ : the columns that were searched, with their types.
     left_out_ : the reason for each of the others.
+    group_ : the column by which the rows were grouped, or None.
     """
 
     _families: ClassVar = {
@@ -102,6 +105,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         possibly_missing: Mapping[Any, float] | None = None,
         missing_values: Any = None,
         survey_weights: bool | None = None,
+        group: str | int | None = "auto",
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -131,6 +135,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.possibly_missing = possibly_missing
         self.missing_values = missing_values
         self.survey_weights = survey_weights
+        self.group = group
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -140,7 +145,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.prior_ = card.prior.share if card.prior else None
         self.card_, self.columns_, self.left_out_ = card, bins.columns, bins.left_out
         self.rules_, self.best_stage_, self.stage_losses_ = card.rules_, card.best_stage_, card.stage_losses_
-        self.classes_ = card.classes_
+        self.classes_, self.group_ = card.classes_, bins.evidence.group
         remember_inputs(self, card.inputs, card.named_inputs)
         for notice in notices(card, bins):
             warnings.warn(notice, PslpipeWarning, stacklevel=2)
@@ -177,6 +182,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         outcome, predicted = self._card.outcome, self.predict(X)
         if hasattr(predicted, "compute"):  # a partitioned frame's labels fit in memory
             y, predicted = y.compute(), predicted.compute()
+        else:
+            Table(X).require_aligned("outcome", y)
         truth = outcome.encode(y).astype(bool) if outcome.against_rest else y
         return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 

@@ -126,7 +126,8 @@ def planner_of(settings: ProbabilisticScoringList) -> Planner:
         else as_list(markers),
         fixed_cuts=[(item.column, item.cut) for item in prefix if item.cut is not None],
         unlabelled=settings.pu is not None,
-        survey_weights=bool(settings.survey_weights),
+        survey_weights=settings.survey_weights,
+        group=settings.group,
         random_state=as_seed(settings.random_state),
         n_jobs=settings.n_jobs,
     )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+import attrs
+
 from pslpipe import limits
 from pslpipe.card.model import Card
 from pslpipe.card.rules import Rule, points_array
@@ -15,6 +17,7 @@ from pslpipe.engine.patterns import Grouping
 from pslpipe.engine.planning import Cohort
 from pslpipe.engine.publishing import risk_tables
 from pslpipe.plugin.registry import registry
+from pslpipe.table.columns import typical_size
 
 # As many orders as there are sets of 6 among 12 rules, so that the order of up to 12 is exact.
 BEAM = 924
@@ -48,7 +51,11 @@ def card_from_rules(
         )
     ordered = tuple(rules[i] for i in order)
     stages = patterns.of_rules(order).stage_tables(points[:, order])
-    columns = tuple(column for name, column in cohort.columns.items() if any(rule.column == name for rule in rules))
+    columns = tuple(
+        attrs.evolve(column, typical=typical_size(cohort.values[name]) if column.kind == "number" else None)
+        for name, column in cohort.columns.items()
+        if any(rule.column == name for rule in rules)
+    )
     settings = {
         "calibrator": {"name": registry().origin(calibrator)[0]},
         "stage_loss": {"name": registry().origin(stage_loss)[0]},
@@ -63,5 +70,6 @@ def card_from_rules(
         len(rules),
         tuple(judge.summed(stages)[0].tolist()),
         patterns.of_rules(order).answer_counts(),
+        effective_rows=cohort.evidence.effective_rows,
         pipeline={"settings": settings, "rules": "given", "versions": {"pslpipe": version("pslpipe")}},
     )

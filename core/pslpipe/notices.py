@@ -2,7 +2,7 @@
 
 from pslpipe.card.model import Card
 from pslpipe.engine.binning import Bins
-from pslpipe.table.triage import left_out_notices
+from pslpipe.table.left_out import left_out_notices
 
 # The mean of sensitivity and specificity, above which one rule is more likely a leak than a finding.
 TOO_GOOD = 0.98
@@ -11,6 +11,12 @@ RARE_CLASS = 0.01
 
 def notices(card: Card, bins: Bins) -> list[str]:
     found = [f"{notice} Overrule this with --include (include=)." for notice in left_out_notices(bins.left_out)]
+    if (group := bins.evidence.group) is not None:
+        worth = f" They say as much as {sum(card.effective_rows):,.0f} independent rows." if card.effective_rows else ""
+        found.append(
+            f"{group!r} repeats, so its rows are grouped, and stay together in validation.{worth} Overrule this with "
+            "--set group=none (group=None)."
+        )
     if card.default_stage and all(
         _balanced_accuracy(table.events, table.non_events) > TOO_GOOD for table in card.stages[1]
     ):

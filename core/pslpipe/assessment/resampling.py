@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import StratifiedKFold
 
 from pslpipe.arrays import IntArray
 from pslpipe.assessment.sample import Sample
@@ -21,12 +22,19 @@ Split = tuple[IntArray, IntArray]
 def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[Split]:
     """Stratified folds: fewer than asked for if a class is too rare to appear in each."""
     units = sample.units
-    groups = None if sample.groups is None else units
-    rarest = min(len(pd.unique(units[labels == label])) for label in pd.unique(labels))
+    # A group goes with the rarest class that it holds, so that every fold gets its share of that class.
+    sizes = np.bincount(labels)
+    rarity = np.argsort(np.argsort(-sizes, kind="stable"))
+    strata = np.zeros(units.max() + 1, np.int64)
+    np.maximum.at(strata, units, rarity[labels])
+    rarest = min(len(pd.unique(units[labels == label])) for label in np.flatnonzero(sizes))
     if rarest < 2:
-        raise DataError(f"Cross-validation needs at least two {'rows' if groups is None else 'groups'} of each class.")
-    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-    return list(splitter(min(n_folds, rarest), shuffle=True, random_state=seed).split(labels, labels, groups))
+        what = "rows" if sample.groups is None else "groups"
+        raise DataError(f"Cross-validation needs at least two {what} of each class.")
+    splitter = StratifiedKFold(min(n_folds, rarest, np.bincount(strata).max()), shuffle=True, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a stratum may be small, though no class is
+        tested = [np.isin(units, test) for _, test in splitter.split(strata, strata)]
+    return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
 
 
 def refit_template(fitted: ProbabilisticScoringList) -> Any:
@@ -35,7 +43,11 @@ def refit_template(fitted: ProbabilisticScoringList) -> Any:
         kind: [column.name for column in fitted.columns_ if column.kind == kind] for kind in ("category", "number")
     }
     return clone(fitted).set_params(
-        categorical=kinds["category"], numeric=kinds["number"], ignore=list(fitted.left_out_)
+        categorical=kinds["category"],
+        numeric=kinds["number"],
+        ignore=list(fitted.left_out_),
+        group=fitted.group_,
+        survey_weights=bool(fitted.survey_weights),
     )
 
 

@@ -9,14 +9,15 @@ import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.model import Card
+from pslpipe.errors import DataError
 from pslpipe.plugin.parameters import as_labels
-from pslpipe.table.columns import Column
+from pslpipe.table.columns import Column, distinct, spread
+from pslpipe.table.evidence import WeightSums
 from pslpipe.table.frames import Table, take_rows
-from pslpipe.table.weights import effective_scale, read_weights, weight_sums
+from pslpipe.table.spelling import MISSING_SPELLINGS, cell_key
+from pslpipe.table.weights import are_frequencies, is_tally, read_weights, require_explained
 
 MOST_CASES = 500_000
-TALLY_REPEATS = 0.05  # of the rows, which may repeat another with its outcome
-TALLY_SHARE = 0.25  # of the weight, in combinations that have more than one outcome
 
 
 @attrs.frozen(eq=False)
@@ -30,6 +31,11 @@ class Sample:
     unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
     survey: bool | None = None  # whether even whole weights are sampling weights, if the user has said
     _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
+
+    def __attrs_post_init__(self) -> None:
+        if isinstance(self.X, pd.DataFrame):
+            for what, other in {"outcome": self.y, "weights": self.weights, "groups": self.groups}.items():
+                Table(self.X).require_aligned(what, other)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -49,26 +55,28 @@ class Sample:
 
     @property
     def units(self) -> IntArray:
-        """Each row's group, counted from 0. Without groups, each row is its own."""
-        return (
-            np.arange(len(self))
-            if self.groups is None
-            else pd.factorize(np.asarray(self.groups), use_na_sentinel=False)[0]
-        )
+        """Each row's group, counted from 0. A row without one is a group of its own."""
+        if self.groups is None:
+            return np.arange(len(self))
+        codes = pd.factorize(np.asarray(self.groups))[0]
+        return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+    def grouped_by(self, name: str | None) -> Self:
+        """With the groups that a column gives, unless there are some already."""
+        if name is None or self.groups is not None:
+            return self
+        table = Table(self.X)
+        codes, values = distinct(table.cells(table.find(name)), name)
+        groups = [np.nan if cell_key(value) in MISSING_SPELLINGS else i for i, value in enumerate(values)]
+        return attrs.evolve(self, groups=spread(groups, codes))
 
     @property
     def frequencies(self) -> bool:
-        return effective_scale(weight_sums(self.row_weights()), bool(self.survey)) is None
+        return are_frequencies(self.row_weights(), self.survey)
 
-    def is_tally(self, columns: Sequence[Column] | None = None) -> bool:
-        """Whether the rows are counts of cases: a combination of the columns' values comes once for each outcome."""
-        X, weights = pd.DataFrame(take_rows(self.X, slice(None))), self.row_weights()
-        if columns is not None:
-            X = X.iloc[:, list(map(Table(X).find, (column.name for column in columns)))]
-        values = pd.util.hash_pandas_object(X, index=False).to_numpy()
-        rows = pd.DataFrame({"values": values, "outcome": np.asarray(self.y)})
-        shared = rows["values"].duplicated(keep=False).to_numpy()
-        return bool(rows.duplicated().mean() <= TALLY_REPEATS and weights[shared].sum() >= TALLY_SHARE * weights.sum())
+    def _cells(self, columns: Sequence[Column]) -> list[Any]:
+        table = Table(self.X)
+        return [table.cells(table.find(column.name)) for column in columns]
 
     def unfolded(self, columns: Sequence[Column]) -> Self:
         """Counts of cases with a row for each case, so that resampling draws cases. Past `MOST_CASES`, as near as fits.
@@ -77,7 +85,7 @@ class Sample:
         """
         if self.weights is None or self.groups is not None or not self.frequencies:
             return self
-        if self.survey is None and not self.is_tally(columns):
+        if self.survey is None and not is_tally(self._cells(columns), pd.factorize(self.y)[0], self.row_weights()):
             return self
         weights = self.row_weights()
         copies = np.minimum(weights, np.ceil(weights * MOST_CASES / weights.sum())).astype(int)
@@ -86,10 +94,30 @@ class Sample:
         shares = np.repeat(weights // copies, copies) + (place < np.repeat(weights % copies, copies))
         return attrs.evolve(self.take(np.repeat(np.arange(len(self)), copies)), weights=shares)
 
-    def counted(self) -> Self:
-        """Without the rows of weight 0, and with weights whose sum says how many rows' worth of evidence there is."""
+    def counted(self, card: Card | None) -> Self:
+        """Without the rows of weight 0, and with weights whose sum says how many rows' worth of evidence there is.
+
+        `card` is None if the rows have no outcomes.
+        """
         if self.weights is None:
             return self
-        weights = self.row_weights()
-        scale = effective_scale(weight_sums(weights), bool(self.survey)) or 1.0
-        return attrs.evolve(self, weights=weights * scale).take(weights > 0)
+        kept = self.take(self.row_weights() > 0)
+        if not len(kept):
+            raise DataError("All the weights are zero.")
+        scale = kept.weight_sums(card).evidence(kept.frequencies).scale
+        return attrs.evolve(kept, weights=kept.row_weights() * scale)
+
+    def weight_sums(self, card: Card | None) -> WeightSums:
+        labels = self.labels(card) if card else np.zeros(len(self), np.uint8)
+        return WeightSums.of(labels, len(card.outcome.classes) if card else 1, self.row_weights(), {}, len(self))
+
+    def class_sizes(self, card: Card) -> FloatArray:
+        """The rows that each class is worth."""
+        sums = self.weight_sums(card)
+        return np.array(sums.evidence(self.frequencies).effective_rows or sums.weight)
+
+    def require_explained_weights(self, card: Card) -> None:
+        if self.weights is not None and self.survey is None:
+            table, weights = Table(self.X), read_weights(self.weights, len(self))
+            inputs = [table.cells(i) for i, name in enumerate(table.names) if name in card.inputs or not table.named]
+            require_explained(weights, inputs, pd.factorize(self.y)[0])

@@ -18,7 +18,14 @@ TIE = 1e-10
 class Judge:
     """`base` is stage 0's table for each column of points."""
 
-    def __init__(self, calibrator: Calibrator, loss: StageLoss, base: Sequence[CountTables]) -> None:
+    def __init__(
+        self,
+        calibrator: Calibrator,
+        loss: StageLoss,
+        base: Sequence[CountTables],
+        balance: tuple[float, float] | None = None,
+    ) -> None:
+        self._balance = balance
         self.calibrator, self.loss = calibrator, loss
         self.as_published = bool(getattr(loss, "as_published", False))
         self.follows_likelihood = bool(getattr(loss, "follows_likelihood", False))
@@ -29,7 +36,7 @@ class Judge:
         for table in base:
             events, non_events = table.events.sum(), table.non_events.sum()
             split = CountTables(np.arange(2), np.array([[0, events]]), np.array([[non_events, 0]]))
-            perfect += float(loss(split, np.array([[1e-12, 1 - 1e-12]]))[0])
+            perfect += float(loss(*split.in_population(np.array([[1e-12, 1 - 1e-12]]), balance))[0])
         # Chance is measured in nats. This rate turns it into the unit of any loss, and is exact for log loss.
         self.loss_per_nat = max(self.base_loss - perfect, 0.0) / max(base_nats, TIE)
 
@@ -40,7 +47,7 @@ class Judge:
         nats = tables.nats(risk)
         if self._is_likelihood:
             return nats / self.weight, nats
-        loss = self.loss(tables, risk)
+        loss = self.loss(*tables.in_population(risk, self._balance))
         _require_shape(self.loss, loss, (len(tables),))
         if np.isnan(loss).any():
             raise PluginError(f"{name_of(self.loss)} gave NaN for the risks of {name_of(self.calibrator)}.")

@@ -27,9 +27,10 @@ class Patterns:
         """With the answers to only these rules, in this order."""
         return type(self)(self.answers.take(np.array(rules, np.intp), axis=0), self.events, self.non_events)
 
-    def answer_counts(self) -> tuple[tuple[float, float, float], ...]:
-        """Each rule's weight at no, yes and not known."""
-        rows = self.events[0] + self.non_events[0]
+    def answer_counts(self, balance: tuple[float, float] | None = None) -> tuple[tuple[float, float, float], ...]:
+        """Each rule's weight at no, yes and not known, before the classes were multiplied by `balance`."""
+        non_event_factor, event_factor = balance or (1, 1)
+        rows = self.events[0] / event_factor + self.non_events[0] / non_event_factor
         return tuple(tuple(np.bincount(given, rows, 3).tolist()) for given in self.answers)
 
     def tables(self, points: IntArray, k: int = 0) -> CountTables:

@@ -42,7 +42,7 @@ class Problem:
         self._choices: dict[Any, list[Choice]] = {}
         self._patterns: tuple[list[tuple[int, bytes]], Patterns] = [], data.patterns(())
         self._losses: dict[tuple[CodedRule, ...], tuple[float, float]] = {}
-        self.judge = Judge(calibrator, loss, self.stage_tables(()))
+        self.judge = Judge(calibrator, loss, self.stage_tables(()), data.bins.evidence.balance)
 
     def extend(
         self, rules: Rules, *, keep: int | None = 1, shortlist: int | None = None, columns: Sequence[int] | None = None

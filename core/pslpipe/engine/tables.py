@@ -43,6 +43,13 @@ class CountTables:
         """Each table's negative log-likelihood under these risks."""
         return _nats(self.events, self.non_events, np.ascontiguousarray(risk, dtype=float))
 
+    def in_population(self, risk: FloatArray, balance: tuple[float, float] | None) -> tuple[Self, FloatArray]:
+        """These tables and risks as they were before the non-events and the events were multiplied by `balance`."""
+        if balance is None:
+            return self, risk
+        tables = type(self)(self.totals, self.events / balance[1], self.non_events / balance[0])
+        return tables, risk / (risk + (1 - risk) * balance[1] / balance[0])
+
     def __len__(self) -> int:
         return len(self.events)
 

@@ -1,12 +1,18 @@
-"""Sample weights: checked, and put on the scale of rows."""
+"""Sample weights: checked, and told apart from counts of cases."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pslpipe.arrays import FloatArray
-from pslpipe.errors import DataError
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.errors import DataError, SettingError
+
+# Whole weights with a larger mean are as likely to come from a survey as to count observed cases.
+LARGE_WEIGHT = 10
+TALLY_REPEATS = 0.05  # of the rows, which may repeat another with its outcome
+TALLY_SHARE = 0.25  # of the weight, in combinations that have more than one outcome
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> FloatArray:
@@ -24,14 +30,26 @@ def read_weights(sample_weight: Any, n_rows: int) -> FloatArray:
     return weights
 
 
-def weight_sums(weights: FloatArray) -> FloatArray:
-    """All that `effective_scale` needs, in a form that adds up over partitions."""
-    return np.array([weights.sum(), np.square(weights).sum(), np.count_nonzero(weights % 1)])
+def are_frequencies(weights: FloatArray | None, survey: bool | None) -> bool:
+    """Whether each weight counts observed cases. `survey` is what the user has said of whole weights."""
+    return weights is None or not (survey or (weights % 1).any())
 
 
-def effective_scale(sums: FloatArray, survey: bool) -> float | None:
-    """None for frequencies. For other weights, the factor that makes them add up to Kish's effective sample size."""
-    total, squares, fractions = sums
-    if total == 0:
-        raise DataError("All the weights are zero, so there is nothing to learn from.")
-    return float(total / squares) if survey or fractions else None
+def is_tally(columns: Sequence[Any], labels: IntArray, weights: FloatArray) -> bool:
+    """Whether the rows are counts of cases: a combination of the columns' values comes once for each outcome."""
+    if not columns:
+        return False
+    combination = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False)
+    repeats = pd.DataFrame({"combination": combination, "label": labels}).duplicated()
+    shared = combination.duplicated(keep=False).to_numpy()
+    return bool(repeats.mean() <= TALLY_REPEATS and weights[shared].sum() >= TALLY_SHARE * weights.sum())
+
+
+def require_explained(weights: FloatArray, columns: Sequence[Any], labels: IntArray) -> None:
+    """For weights of which the user has said nothing. Taking a survey's for counts would make every finding certain."""
+    if are_frequencies(weights, None) and weights.mean() > LARGE_WEIGHT and not is_tally(columns, labels, weights):
+        raise SettingError(
+            f"The weights would make {weights.mean():,.0f} cases of each row, on average. If so many were observed, say "
+            "--frequency-weights (survey_weights=False). If each row is one case, say --survey-weights "
+            "(survey_weights=True)."
+        )

@@ -62,19 +62,19 @@ def by_subgroup(
         parts[name] = with_intervals(
             values[None], variances[None], pd.Index([name], name=labels.name), names, class_sizes(card, part)
         )
+        sizes = part.class_sizes(card)
         if not card.multiclass:
-            parts[name].insert(0, "events", part.row_weights() @ part.labels(card))
-        parts[name].insert(0, "rows", part.row_weights().sum())
+            parts[name].insert(0, "events", sizes[1])
+        parts[name].insert(0, "rows", sizes.sum())
     return pd.concat(parts.values())
 
 
 def cohort_of(card: Card, sample: Sample) -> dict[str, Any]:
-    weights, labels = sample.row_weights(), card.outcome.encode(sample.y)
-    by_class = np.bincount(labels, weights, len(card.outcome.classes)).tolist()
+    weights, by_class = sample.row_weights(), sample.class_sizes(card).tolist()
     counts = (
         {"classes": dict(zip(card.outcome.classes, by_class, strict=True))}
         if card.multiclass
-        else {"events": by_class[1]}
+        else {"events": by_class[1], "event_rate": float(np.average(sample.labels(card), weights=weights))}
     )
     missing = {name: float(np.average(rows, weights=weights)) for name, rows in card.unknown(sample.X).items()}
-    return {"rows": float(weights.sum()), **counts, "missing": missing}
+    return {"rows": sum(by_class), **counts, "missing": missing}

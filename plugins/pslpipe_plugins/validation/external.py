@@ -11,20 +11,19 @@ from pslpipe import (
     Card,
     Cohort,
     DataError,
-    FloatArray,
     Planner,
     Predictions,
     Sample,
     Table,
+    WeightSums,
     card_from_rules,
     predictions_by_stage,
+    survey,
 )
 from pslpipe_plugins.validation import breakdowns
 from pslpipe_plugins.validation.figures import class_sizes, figure_names, with_intervals, with_spread
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
-
-# Added to each count, so that a total that one side lacks does not make the index infinite.
-HALF_A_ROW = 0.5
+from pslpipe_plugins.validation.stability import stability_index
 
 
 def evaluate(
@@ -45,11 +44,13 @@ def evaluate(
     """
     card = getattr(card, "card_", card)
     blind = np.zeros(Table(X).n_rows)
-    survey = bool(survey_setting(card, survey_weights))
-    sample = Sample(X, blind if y is None else y, sample_weight, groups, not true_labels, survey).counted()
-    shift = Section(
-        "Population stability index (below 0.1 is stable, above 0.25 a marked shift)", _stability_index(card, sample)
-    )
+    is_survey = survey_setting(card, survey_weights)
+    sample = Sample(X, blind if y is None else y, sample_weight, groups, not true_labels, is_survey)
+    sample.require_explained_weights(card)
+    if y is not None and groups is None:
+        sample = sample.grouped_by(_group_in(sample, card))
+    sample = sample.counted(None if y is None else card)
+    shift = Section("Population stability index, beside the most that chance gives", stability_index(card, sample))
     if y is None:
         return Validation(
             card, {"rows": float(sample.row_weights().sum())}, {"psi": shift}, ["There is no outcome to judge by."]
@@ -93,20 +94,35 @@ def recalibrate(
 ) -> Card:
     """The same rules, points and default stage, with counts and risks from these fully labelled rows."""
     card = getattr(card, "card_", card)
-    sample = Sample(X, y, sample_weight, survey=bool(survey_setting(card, survey_weights))).counted()
+    sample = Sample(X, y, sample_weight, survey=survey_setting(card, survey_weights))
+    sample.require_explained_weights(card)
+    sample = sample.take(sample.row_weights() > 0)
     outcome = attrs.evolve(card.outcome, blanks_allowed=False)
     labels = outcome.encode(sample.y)
     if len(np.unique(labels)) < len(outcome.classes):
         raise DataError("Recalibration needs cases of every class.")
     values = card.read(sample.X, -1)
-    cohort = Cohort(
-        Table(sample.X), dict(card.column_named), values, outcome, labels, sample.row_weights(), True, {}, []
-    )
+    table, group = Table(sample.X), _group_in(sample, card)
+    groups = {group: table.cells(table.find(group))} if group else {}
+    sums = WeightSums.of(labels, len(outcome.classes), sample.row_weights(), groups, len(sample))
+    evidence = sums.evidence(sample.frequencies)
+    weights = sample.row_weights() * evidence.scale
+    cohort = Cohort(table, dict(card.column_named), values, outcome, labels, weights, evidence)
     new = card_from_rules(card.rules, cohort, calibrator=calibrator)
     pipeline = new.pipeline | {"recalibrated_from": card.pipeline}
     return attrs.evolve(
         new, inputs=card.inputs, named_inputs=card.named_inputs, default_stage=card.default_stage, pipeline=pipeline
     )
+
+
+def _group_in(sample: Sample, card: Card) -> str | None:
+    """The column that identifies repeated people in these rows, if one does."""
+    table = Table(sample.X)
+    if not table.named:
+        return None
+    identifiers = survey(table, table.n_rows, "", card.column_named, table.names).identifiers
+    groups = {name: table.cells(table.find(name)) for name in identifiers}
+    return WeightSums.of(np.zeros(len(sample), np.uint8), 1, None, groups, len(sample)).evidence(True).group
 
 
 def survey_setting(card: Card, said: bool | None) -> bool | None:
@@ -121,21 +137,3 @@ def relabelled(sample: Sample, positive: str, card: Card) -> Sample:
     labels, outcome = planner.read(sample.X, sample.y).labels, card.outcome
     names = np.array([outcome.classes[1 - outcome.event_position], outcome.event], dtype=object)
     return attrs.evolve(sample, y=names[labels])
-
-
-def _stability_index(card: Card, sample: Sample) -> pd.DataFrame:
-    answers, weights, found = card.answers(sample.X), sample.row_weights(), {}
-    for k, (table, totals) in enumerate(zip(card.stages[card.default_stage], card.totals_of(answers), strict=True)):
-        new = np.bincount(np.searchsorted(table.totals, totals), weights, len(table.totals))
-        found[f"total of {card.outcome.classes[k]}" if card.multiclass else "total"] = _psi(
-            np.add(table.events, table.non_events), new
-        )
-    for rule, given, trained in zip(card.rules, answers, card.answer_counts, strict=False):
-        found[str(rule)] = _psi(np.array(trained), np.bincount(given, weights, 3))
-    return pd.DataFrame({"psi": found}).rename_axis("of")
-
-
-def _psi(before: FloatArray, after: Any) -> float:
-    used = before + after > 0
-    old, new = ((counts[used] + HALF_A_ROW) / (counts[used] + HALF_A_ROW).sum() for counts in (before, after))
-    return float(((new - old) * np.log(new / old)).sum())

@@ -67,7 +67,7 @@ def with_spread(predictions: Predictions, sample: Sample, names: Sequence[str]) 
 
 def class_sizes(card: Card, sample: Sample) -> tuple[float, float]:
     """The weight of the rarest class, and of all others."""
-    sizes = np.bincount(sample.labels(card), sample.row_weights(), len(card.outcome.classes))
+    sizes = sample.class_sizes(card)
     return float(sizes.min()), float(sizes.sum() - sizes.min())
 
 

@@ -51,7 +51,8 @@ def validate(
     card: Card = estimator.card_
     sample = (
         Sample(X, y, sample_weight, groups, card.prior is not None, estimator.survey_weights)
-        .counted()
+        .grouped_by(estimator.group_)
+        .counted(card)
         .unfolded(estimator.columns_)
     )
     names, seed, n_rules = figure_names(card, scorers), pslpipe.as_seed(estimator.random_state), len(card.rules)
@@ -107,7 +108,7 @@ def validate(
     method = {
         "folds": len(splits),
         "bootstrap": bootstrap,
-        "grouped": groups is not None,
+        "grouped": sample.groups is not None,
         "weighted": sample_weight is not None,
     }
     return Validation(

@@ -113,7 +113,7 @@ def test_special_values_are_missing_in_training_and_in_use():
         (X.rename(columns={"noise": "age"}), Y, None, "More than one column"),
         (np.zeros((2, 100_001)), [0, 1], None, "limit of 100,000"),
         (
-            pd.DataFrame({"c": np.arange(122_000) // 2}).astype(str).radd("c"),
+            pd.DataFrame({"product": np.arange(122_000) % 61_000}).astype(str).radd("c"),
             np.arange(122_000) % 2,
             None,
             "limit of 60,000",

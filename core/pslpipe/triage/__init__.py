@@ -1,0 +1,1 @@
+"""Columns that are no predictors, whatever they seem to say about the outcome."""

@@ -1,0 +1,41 @@
+"""The population stability index: how far new rows' answers and totals have moved from the training table's."""
+
+import numpy as np
+import pandas as pd
+
+from pslpipe import Card, FloatArray, IntArray, Sample
+
+# Added to each count, so that a total that one side lacks does not make the index infinite.
+HALF_A_ROW = 0.5
+DRAWS = 2000
+FALSE_ALARMS = 0.01  # for the whole table
+# The customary limits, which hold for what chance does not explain.
+MODERATE, MARKED = 0.1, 0.25
+
+
+def stability_index(card: Card, sample: Sample) -> pd.DataFrame:
+    """For the total and each rule: the index, the most that chance gives at these sizes, and a verdict."""
+    answers, weights, counts = card.answers(sample.X), sample.row_weights(), {}
+    for k, (table, totals) in enumerate(zip(card.stages[card.default_stage], card.totals_of(answers), strict=True)):
+        name = f"total of {card.outcome.classes[k]}" if card.multiclass else "total"
+        new = np.bincount(np.searchsorted(table.totals, totals), weights, len(table.totals)).astype(float)
+        counts[name] = np.add(table.events, table.non_events), new
+    for rule, given, trained in zip(card.rules, answers, card.answer_counts, strict=False):
+        counts[str(rule)] = np.array(trained), np.bincount(given, weights, 3).astype(float)
+    rows = {name: _judged(*pair, FALSE_ALARMS / len(counts)) for name, pair in counts.items()}
+    return pd.DataFrame.from_dict(rows, "index", columns=["psi", "by chance", "shift"]).rename_axis("of")
+
+
+def _judged(before: FloatArray, after: FloatArray, false_alarms: float) -> tuple[float, float, str]:
+    used = before + after > 0
+    before, after = before[used], after[used]
+    pooled, rng = (before + after) / (before + after).sum(), np.random.default_rng(0)
+    by_chance = _psi(*(rng.multinomial(max(round(counts.sum()), 1), pooled, DRAWS) for counts in (before, after)))
+    index, limit = float(_psi(before, after)), float(np.quantile(by_chance, 1 - false_alarms))
+    excess = index - by_chance.mean() if index > limit else 0
+    return index, limit, "marked" if excess > MARKED else "moderate" if excess > MODERATE else "none"
+
+
+def _psi(before: FloatArray | IntArray, after: FloatArray | IntArray) -> FloatArray:
+    old, new = ((counts + HALF_A_ROW) / (counts + HALF_A_ROW).sum(axis=-1, keepdims=True) for counts in (before, after))
+    return np.asarray(((new - old) * np.log(new / old)).sum(axis=-1))
