@@ -43,7 +43,8 @@ class Card:
     `stages[s][k]` is the table after `s` rules for column `k` of the points; a two-class card has one such column.
     `columns` are those that the rules read, and `inputs` the names of all training columns, in order. `pipeline` records
     the settings and versions that made the card. `answer_counts` holds each rule's training weight at no, yes and not known.
-    If the card has a `prior`, its tables count the labelled rows as events.
+    If the card has a `prior`, its tables count the labelled rows as events. With survey weights or repeated people, the
+    tables keep the classes' shares in the population, and `effective_rows` gives the rows that each class is worth.
     """
 
     outcome: Outcome
@@ -56,6 +57,7 @@ class Card:
     stage_losses: tuple[float, ...]
     answer_counts: tuple[tuple[float, float, float], ...]
     prior: Prior | None = None
+    effective_rows: tuple[float, ...] | None = None
     pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
 
     # The estimator's names, so that a loaded card stands in for it.
@@ -185,7 +187,11 @@ class Card:
             points, unknown = rule.by_answer[0], given == UNKNOWN
             least += np.where(unknown, points.min(), points[given])
             most += np.where(unknown, points.max(), points[given])
-        return self.stages[len(answers)][0].interval(least, most, level, self.label_frequency)
+        return self.stages[len(answers)][0].interval(least, most, self.bounds(len(answers), level))
+
+    def bounds(self, stage: int, level: float = 0.95) -> tuple[FloatArray, FloatArray]:
+        """The lower and the upper bound on the risk at each of a stage's totals."""
+        return self.stages[stage][0].bounds(level, self.label_frequency, self.effective_rows)
 
     @by_partition
     def total_points(self, X: Any, stage: int | None = None) -> IntArray:

@@ -1,5 +1,6 @@
 """One stage's table: the counts, risk and interval at each total."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
@@ -7,6 +8,8 @@ import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.plugin.options import require_number
+
+SPARSE_ROWS = 20
 
 
 @attrs.frozen
@@ -25,24 +28,49 @@ class RiskTable:
     def risk_at(self, totals: IntArray) -> FloatArray:
         return self._dense_risks.take(totals - self.totals[0], mode="clip")
 
-    def bounds(self, level: float = 0.95, label_frequency: float = 1.0) -> tuple[FloatArray, FloatArray]:
-        """Clopper–Pearson bounds that hold for all totals at once (Bonferroni), hold the risk, and never fall.
+    def bounds(
+        self, level: float, label_frequency: float = 1.0, effective_rows: Sequence[float] | None = None
+    ) -> tuple[FloatArray, FloatArray]:
+        """Clopper–Pearson bounds that hold for all totals at once (Bonferroni). They hold the risk and the rate seen.
 
-        If only a share of the events is labelled as such, `label_frequency` is that share.
+        If only a share of the events is labelled as such, `label_frequency` is that share. `effective_rows` says how
+        many rows the non-events and the events are worth, if not what they add up to.
         """
-        from scipy.special import betaincinv  # only here: risks alone need no scipy
-
         require_number("level", level, 0.01, 0.999999)
         events, non_events = np.array(self.events), np.array(self.non_events)
-        tail = (1 - level) / 2 / max(1, int(np.count_nonzero(events + non_events)))
-        lower = np.where(events > 0, betaincinv(events, non_events + 1, tail), 0.0) / label_frequency
-        upper = np.where(non_events > 0, betaincinv(events + 1, non_events, 1 - tail), 1.0) / label_frequency
-        lower, upper = np.minimum(lower, self.risks), np.clip(upper, self.risks, 1.0)
-        return np.maximum.accumulate(lower), np.minimum.accumulate(upper[::-1])[::-1]
+        rows, risks = events + non_events, np.array(self.risks)
+        non_event_scale, event_scale = (
+            np.divide(effective_rows, (non_events.sum(), events.sum())) if effective_rows else (1, 1)
+        )
+        tail = (1 - level) / 2 / max(1, int(np.count_nonzero(rows)))
+        sampled = _clopper_pearson(events * event_scale, non_events * non_event_scale, tail)
+        # Back from the classes' shares among the effective rows to their shares in the population.
+        lower, upper = sampled / (sampled + (1 - sampled) * event_scale / non_event_scale) / label_frequency
+        lower, upper = np.minimum(lower, risks), np.clip(upper, risks, 1.0)
+        # A total with few rows borrows from its neighbours, since the risk rises with the total.
+        is_sparse = events * event_scale + non_events * non_event_scale < SPARSE_ROWS
+        lower = np.where(is_sparse, np.maximum.accumulate(lower), lower)
+        upper = np.where(is_sparse, np.minimum.accumulate(upper[::-1])[::-1], upper)
+        seen = np.divide(events / label_frequency, rows, out=risks.copy(), where=rows > 0).clip(max=1)
+        return np.minimum(lower, seen), np.maximum(upper, seen)
 
-    def interval(self, least: IntArray, most: IntArray, level: float, label_frequency: float = 1.0) -> FloatArray:
-        """Bounds for cases whose true total lies anywhere from `least` to `most`."""
-        lower, upper = self.bounds(level, label_frequency)
-        first = np.searchsorted(self.totals, least, side="right") - 1
-        last = np.searchsorted(self.totals, most)
-        return np.column_stack([lower.take(first, mode="clip"), upper.take(last, mode="clip")])
+    def interval(self, least: IntArray, most: IntArray, bounds: tuple[FloatArray, FloatArray]) -> FloatArray:
+        """The widest of the `bounds` that a case can have, whose true total lies anywhere from `least` to `most`."""
+        lower, upper = bounds
+        first = (np.searchsorted(self.totals, least, side="right") - 1).clip(min=0)
+        last = np.searchsorted(self.totals, most).clip(max=len(self.totals) - 1)
+        interval = np.column_stack([lower[first], upper[last]])
+        rows = np.flatnonzero(first < last)
+        spans, span_of = np.unique(first[rows] * len(lower) + last[rows], return_inverse=True)
+        stretches = [slice(span // len(lower), span % len(lower) + 1) for span in spans.tolist()]
+        widest = np.array([(lower[stretch].min(), upper[stretch].max()) for stretch in stretches])
+        interval[rows] = widest.reshape(-1, 2)[span_of]
+        return interval
+
+
+def _clopper_pearson(events: FloatArray, non_events: FloatArray, tail: float) -> FloatArray:
+    from scipy.special import betaincinv  # only here: risks alone need no scipy
+
+    lower = np.where(events > 0, betaincinv(events, non_events + 1, tail), 0.0)
+    upper = np.where(non_events > 0, betaincinv(events + 1, non_events, 1 - tail), 1.0)
+    return np.array([lower, upper])

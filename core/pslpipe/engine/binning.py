@@ -10,7 +10,9 @@ from scipy.special import gammaln
 
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.engine.compiling import kernel
+from pslpipe.engine.tails import End, Tail, decisive_cuts
 from pslpipe.table.columns import Column
+from pslpipe.table.evidence import Evidence
 from pslpipe.table.outcome import Outcome
 from pslpipe.threads import in_threads, thread_count
 
@@ -40,7 +42,8 @@ class Span(NamedTuple):
 class Bins:
     """The usable columns with their cuts, and what else the card needs to know of the training table.
 
-    A category is a bin of its own. `left_out` gives the reason for each column that is not used.
+    A category is a bin of its own. `left_out` gives the reason for each column that is not used. If the cuts come from
+    a sample, `ends` are the tails that it may have missed.
     """
 
     columns: tuple[Column, ...]
@@ -51,6 +54,8 @@ class Bins:
     named_inputs: bool
     left_out: dict[str, str]
     remarks: list[str]
+    evidence: Evidence
+    ends: Sequence[End]
 
     @cached_property
     def sizes(self) -> IntArray:
@@ -117,7 +122,34 @@ class Bins:
             cuts=tuple(self.cuts[i] for i in kept),
             on_grid=tuple(self.on_grid[i] for i in kept),
             left_out=self.left_out | reasons,
+            ends=[end for end in self.ends if end.column not in reasons],
         )
+
+    @cached_property
+    def position_of(self) -> dict[str, int]:
+        return {column.name: position for position, column in enumerate(self.columns)}
+
+    def with_cuts(self, added: Sequence[tuple[str, float]], *, on_grid: bool) -> Self:
+        """These bins with more cuts in some of the numeric columns."""
+        if not added:
+            return self
+        cuts, grids = list(self.cuts), list(self.on_grid)
+        for name, cut in added:
+            c = self.position_of.get(name)
+            if c is not None and self.columns[c].kind == "number":
+                grid = [*cuts[c][grids[c]], cut] if on_grid else cuts[c][grids[c]]
+                cuts[c] = np.union1d(cuts[c], [cut])
+                grids[c] = np.isin(cuts[c], grid)
+        return attrs.evolve(self, cuts=tuple(cuts), on_grid=tuple(grids))
+
+    def with_tail_cuts(self, tails: Sequence[Sequence[Tail]]) -> Self:
+        """`tails[partition][end]` holds all rows at the `ends`. Without a decisive cut among them, these very bins."""
+        added = [
+            (end.column, cut)
+            for end, parts in zip(self.ends, zip(*tails, strict=True), strict=True)
+            for cut in decisive_cuts(parts, self.cuts[self.position_of[end.column]])
+        ]
+        return self.with_cuts(added, on_grid=False)
 
     def encode(self, values: Sequence[FloatArray], n_jobs: int | None = None) -> IntArray:
         """Each value's bin at `[column, row]`, in the smallest type that holds it."""

@@ -161,11 +161,14 @@ class Chooser:
     def _allowed(self, positions: IntArray, points: IntArray) -> BoolArray:
         slot, column = self._slot, self._span.column[positions]
         is_gap = np.isin(positions, self._span.starts[1:] - 1)
-        fixed_points = slot.required >= 0 and len(slot.scores) == 1
-        can_mirror = ~is_gap & (slot.position is None) & (self._bins.is_category[column] | (not fixed_points))
+        fixed_points = slot.fixed_points
+        is_free = self._bins.is_category[column] & (slot.position is None)
+        can_mirror = ~is_gap & (is_free | (not fixed_points))
         scores = list(slot.scores)
         direct, mirrored = np.isin(points, scores), np.isin(-points, scores)
-        in_set = mirrored if self._fixed_as_mirror() else direct | (mirrored & can_mirror[:, None])
+        if self._fixed_as_mirror():
+            direct, mirrored = mirrored, direct
+        in_set = direct | (mirrored & can_mirror[:, None])
         allowed: BoolArray = in_set & (is_gap[:, None] | (points * self._directions[column, None] >= 0))
         return allowed
 
@@ -187,7 +190,12 @@ class Chooser:
             self._slot.required,
         )
         if self._slot.position is not None or rule.tests_for_gap:
-            return rule.mirrored() if self._fixed_as_mirror() else rule
+            rule = rule.mirrored() if self._fixed_as_mirror() else rule
+            return (
+                rule
+                if rule.tests_for_gap or self._symmetric or rule.points[0] in self._slot.scores
+                else rule.mirrored()
+            )
         if not self._symmetric and (rule.points[0] in self._slot.scores) != (-rule.points[0] in self._slot.scores):
             return rule if rule.points[0] in self._slot.scores else rule.mirrored()
         # Either side of a set makes the same rule, and the shorter list, or else the rarer side, is easier to read.

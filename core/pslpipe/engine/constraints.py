@@ -15,7 +15,6 @@ from pslpipe.engine.rules import CodedRule
 from pslpipe.errors import SettingError, no_such
 from pslpipe.plugin.options import require_number
 from pslpipe.table.frames import find_name
-from pslpipe.table.spelling import cell_key
 
 DIRECTIONS = {1: 1, "up": 1, "+": 1, -1: -1, "down": -1, "-": -1, 0: 0}
 
@@ -39,6 +38,7 @@ class Slot:
     required: int = -1
     position: int | None = None  # of a fixed condition, within its one column
     members: IntArray | None = None  # the bins of fixed categories
+    fixed_points: bool = False
 
     @cached_property
     def sizes(self) -> IntArray:
@@ -133,7 +133,7 @@ class Constraints:
             if item.points == 0 or (item.points * self.directions[c] < 0 and column.kind == "number"):
                 raise SettingError(f"The points for {column.name!r} must not be 0, or go against its direction.")
             scores = frozenset([int(item.points)])
-        slot = Slot(np.array([c]), scores, place)
+        slot = Slot(np.array([c]), scores, place, fixed_points=item.points is not None)
         if (item.categories if column.kind == "number" else item.cut) is not None:
             right = "a cut" if column.kind == "number" else "categories"
             raise SettingError(f"A fixed condition on {column.name!r} takes {right}.")
@@ -143,9 +143,9 @@ class Constraints:
             return slot
         names = [item.categories] if isinstance(item.categories, str) else item.categories
         for name in names:
-            if cell_key(name) not in column.spellings:
+            if np.isnan(column.position_of(name)):
                 raise SettingError(no_such(f"category of {column.name!r} called", name, column.categories))
-        members = np.unique([int(column.spellings[cell_key(name)]) for name in names])
+        members = np.unique([int(column.position_of(name)) for name in names])
         if not 0 < len(members) < len(column.categories):
             raise SettingError(f"A fixed condition on {column.name!r} must name some of its categories, but not all.")
         return attrs.evolve(slot, position=len(column.categories) - len(members) - 1, members=members)

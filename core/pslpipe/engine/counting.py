@@ -12,6 +12,7 @@ from pslpipe.engine.compiling import kernel
 from pslpipe.engine.patterns import Grouping, Patterns
 from pslpipe.engine.planning import Cohort, Planner
 from pslpipe.engine.rules import CodedRule, total_range
+from pslpipe.engine.tails import End, Tail, tail_of
 from pslpipe.threads import in_threads, thread_count
 
 MANY_ROWS = 200_000
@@ -32,15 +33,27 @@ class CodedRows:
 
     @classmethod
     def of(cls, cohort: Cohort, bins: Bins, n_jobs: int | None = None) -> Self:
-        codes = bins.encode([cohort.values[column.name] for column in bins.columns], n_jobs)
-        return cls(bins, codes, cohort.labels, cohort.weights, n_jobs)
+        values = [cohort.values[column.name] for column in bins.columns]
+        weights = bins.evidence.balanced(cohort.weights, cohort.labels)
+        rows = cls(bins, bins.encode(values, n_jobs), cohort.labels, weights, n_jobs)
+        finer = bins.with_tail_cuts([rows.tails(values)])
+        return rows if finer is bins else cls(finer, finer.encode(values, n_jobs), rows.labels, rows.weights, n_jobs)
+
+    def tails(self, values: Sequence[FloatArray]) -> list[Tail]:
+        """The rows at each of the bins' `ends`. `values` are those that the codes were made from."""
+        bins = self.bins
+
+        def tail_at(end: End) -> Tail:
+            c, n_classes = bins.position_of[end.column], len(bins.outcome.classes)
+            return tail_of(end, bins.cuts[c], values[c], self.codes[c], self.labels, self.weights, n_classes)
+
+        return in_threads(tail_at, bins.ends, thread_count(len(bins.ends) * len(self.labels), self.n_jobs))
 
     def with_soft_labels(self, event_share: FloatArray) -> Self:
         """Each row twice: as a non-event and as an event, with its weight divided between them."""
         labels = np.repeat(np.array([0, 1], np.uint8), len(event_share))
-        return type(self)(
-            self.bins, np.tile(self.codes, 2), labels, np.append(1 - event_share, event_share), self.n_jobs
-        )
+        weights = np.append(1 - event_share, event_share) * (1 if self.weights is None else np.tile(self.weights, 2))
+        return type(self)(self.bins, np.tile(self.codes, 2), labels, weights, self.n_jobs)
 
     def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
         starts = self.bins.starts(columns)

@@ -50,8 +50,11 @@ function update() {
   const [total, least, most] = sums;
   const stage = card.stages[asked];
   const at = stage.totals.indexOf(total);
-  const lower = stage.lower[Math.max(stage.totals.findLastIndex((t) => t <= least), 0)];
-  const upper = stage.upper.at(stage.totals.findIndex((t) => t >= most));
+  const first = Math.max(stage.totals.findLastIndex((t) => t <= least), 0);
+  const beyond = stage.totals.findIndex((t) => t >= most) + 1 || stage.totals.length;
+  const widest = (values, texts, pick) => texts[values.indexOf(pick(...values.slice(first, beyond)))];
+  const lower = widest(stage.lowerValues, stage.lower, Math.min);
+  const upper = widest(stage.upperValues, stage.upper, Math.max);
   const sure = stage.known.reduce((sum, i) => sum + pointsOf(card.rules[i], values[card.rules[i].column])[0], total);
   const side = sure < stage.below ? "low" : sure > stage.above ? "high" : "";
   const show = (id, text) => (document.getElementById(id).textContent = text);

@@ -24,8 +24,8 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
     ]
     if "search" in settings:
         sentences += [
-            f"Up to {settings['max_stages']} rules, with points from {settings['score_set']}, were chosen by the search "
-            f"{component('search')} with the binarizer {component('binarizer')} (max_bins = {settings['max_bins']}), to "
+            f"Up to {settings.get('max_stages')} rules, with points from {settings.get('score_set')}, were chosen by the search "
+            f"{component('search')} with the binarizer {component('binarizer')} (max_bins = {settings.get('max_bins')}), to "
             f"minimise the stage loss {component('stage_loss')}.",
             f"The default stage, {card.default_stage}, is the best by that loss among those whose gain in likelihood "
             "exceeded a charge for the number of candidate rules.",
@@ -34,9 +34,9 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
         sentences += [
             f"The search was constrained by {name} = {settings[name]}." for name in CONSTRAINTS if settings.get(name)
         ]
-        if settings["costs"]:
+        if settings.get("costs"):
             sentences.append(
-                f"Gains were weighed against the columns' costs (cost_weight = {settings['cost_weight']})."
+                f"Gains were weighed against the columns' costs (cost_weight = {settings.get('cost_weight')})."
             )
     else:
         sentences.append("Its rules and points were given, not searched for on these data.")
@@ -59,7 +59,7 @@ def _validation(method: Mapping[str, Any]) -> Iterator[str]:
             "each of which repeated binning, search and the choice of stage."
         )
     if method.get("weighted"):
-        yield "Rows were weighted; sampling weights were scaled to Kish's effective size, which the counts here give."
+        yield "Rows were weighted; with sampling weights, the counts here are Kish's effective size of each class."
     if method.get("bootstrap"):
         yield f"Optimism was estimated from {method['bootstrap']} bootstrap refits of the same pipeline."
     if "external" in method:

@@ -58,13 +58,14 @@ def _calculator(card: Card, stage: int, threshold: float) -> dict[str, Any]:
     """What the page's script needs. Risks and bounds arrive as text too, so that it rounds nothing itself."""
     stopping, rules = Stopping(card, threshold, stage), card.rules[:stage]
     names, stages = list(dict.fromkeys(rule.column for rule in rules)), []
-    for (table,), outlook in zip(card.stages, stopping.outlooks, strict=False):
-        lower, upper = table.bounds(0.95, card.label_frequency)
+    for number, outlook in enumerate(stopping.outlooks):
+        (table,), (lower, upper) = card.stages[number], card.bounds(number)
         shown = {
             name: list(map(card_text.percent, own))
             for name, own in {"shown": table.risks, "lower": lower, "upper": upper}.items()
         }
-        stages.append({"totals": table.totals, "risks": table.risks, **outlook._asdict(), **shown})
+        bounds = {"lowerValues": lower.tolist(), "upperValues": upper.tolist()}
+        stages.append({"totals": table.totals, "risks": table.risks, **outlook._asdict(), **shown, **bounds})
     return {
         "columns": [
             {**attrs.asdict(card.column_named[name]), "special": card.column_named[name].missing_numbers}
