@@ -19,17 +19,24 @@ def require_writable(path: str | os.PathLike[str]) -> Path:
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[TextIO]:
-    """Open a draft beside `path`, and move it into place only if the block ends without an error."""
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """An empty draft beside `path`, which is moved into place only if the block ends without an error."""
     target = require_writable(path)
     draft = target.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        with draft.open("x", encoding="utf-8", newline="") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as stream:
             os.fsync(stream.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[TextIO]:
+    """`atomic_path`, opened for text."""
+    with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream

@@ -1,10 +1,11 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from pslpipe.cli.shared import CARD, check_outputs, decides, output_to, reads_tables
+from pslpipe.cli.shared import CARD, check_outputs, decides, reads_tables
 
 if TYPE_CHECKING:
     from pslpipe.table.reading import ReadOptions
@@ -22,7 +23,7 @@ CHUNK_ROWS = 50_000
 @click.option(
     "--reasons", type=click.IntRange(0), default=0, metavar="N", help="Add the N rules that moved each row most."
 )
-@click.option("--out", metavar="FILE", help="Write here, not to standard output.")
+@click.option("--out", metavar="FILE", help="Write here, as CSV, TSV, Parquet or xlsx by the name.")
 def predict(
     card_file: str,
     data: str,
@@ -39,7 +40,7 @@ def predict(
 
     With --threshold, --miss-cost or --stop-at-interval, each row stops at the stage that settles its decision.
     """
-    check_outputs([out], [card_file, data])
+    check_outputs([], [card_file, data], tables=[out])
     if reasons and (threshold is not None or stop_at_interval):
         raise click.UsageError("--reasons explains a whole stage, so it does not go with stopping early.")
     import attrs
@@ -47,14 +48,15 @@ def predict(
 
     from pslpipe.card.stopping import Stopping, threshold_of
     from pslpipe.cli import scoring
-    from pslpipe.cli.csv_output import write_csv
+    from pslpipe.cli.table_output import write_table
     from pslpipe.table.reading import read_chunks
 
     card = scoring.card_for(card_file, reading)
     options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
     answer_counts = np.zeros((card.stage_number(stage), 3), int)
-    with output_to(out) as stream:
-        for number, frame in enumerate(read_chunks(data, options)):
+
+    def scored_chunks() -> Iterator[dict[str, Any]]:
+        for frame in read_chunks(data, options):
             if threshold is None and not stop_at_interval:
                 scored = scoring.scored_rows(card, frame, stage, level)
             else:
@@ -62,7 +64,9 @@ def predict(
                 scored = scoring.decided_rows(stopping, frame, level, stop_at_interval)
             if reasons:
                 scored |= {str(name): own.values for name, own in card.reasons(frame, reasons, stage).items()}
-            write_csv(scoring.with_kept(frame, keep, scored), stream, header=number == 0)
-            answer_counts += (card.answers(frame, stage)[:, None] == np.arange(3)[:, None]).sum(axis=2)
+            yield scoring.with_kept(frame, keep, scored)
+            answer_counts[:] += (card.answers(frame, stage)[:, None] == np.arange(3)[:, None]).sum(axis=2)
+
+    write_table(scored_chunks(), out)
     for oddity in scoring.oddities(card, answer_counts):
         click.echo(oddity, err=True)

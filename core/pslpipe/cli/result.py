@@ -14,12 +14,11 @@ from pslpipe.assessment.sample import Sample
 from pslpipe.card import storage
 from pslpipe.card.model import Card
 from pslpipe.card_text import aligned, stage_label
-from pslpipe.cli.csv_output import write_csv
 from pslpipe.cli.main import notice
 from pslpipe.cli.shared import print_json, progress
+from pslpipe.cli.table_output import beside_inputs, write_table
 from pslpipe.errors import DataError, SettingError
 from pslpipe.estimator import ProbabilisticScoringList
-from pslpipe.files import atomic_write
 from pslpipe.plugin.parameters import as_seed
 
 HEADINGS = {"auc": "AUC", "brier": "Brier", "log-loss": "log loss"}
@@ -53,9 +52,10 @@ class Run:
         self.content["early_stopping"] = {"threshold": self.threshold, "mean_questions": questions, "mean_cost": cost}
 
     def cross_validate(self) -> None:
-        card, sample = self.estimator.card_, self.sample.counted().unfolded(self.estimator.columns_)
         if self.validated or self.n_folds < 2:
             return
+        card = self.estimator.card_
+        sample = self.sample.counted(card).unfolded(self.estimator.columns_)
         try:
             folds = folds_of(sample, card.outcome.encode(sample.y), self.n_folds, as_seed(self.estimator.random_state))
             measure, by_fold = functools.partial(_held_out_scores, n_rules=len(card.rules)), []
@@ -91,11 +91,7 @@ class Run:
         assert ranking is not None
         rows = self.sample.X.loc[ranking.index]
         scored = {"row": ranking.index.to_numpy(), "probability": ranking.to_numpy()}
-        with atomic_write(path) as stream:
-            write_csv(
-                scored | {f"{name} (input)" if name in scored else name: cells.values for name, cells in rows.items()},
-                stream,
-            )
+        write_table([scored | beside_inputs({name: cells.values for name, cells in rows.items()}, scored)], path)
 
     def print(self, as_json: bool) -> None:
         card = self.estimator.card_

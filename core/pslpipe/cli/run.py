@@ -36,7 +36,7 @@ STEPS = registry().family("run_steps").working()
     metavar="COL=RATE",
     help="In use, COL is missing this often.",
 )
-@click.option("--group", metavar="COL", help="Rows that share this column's value stay in one fold.")
+@click.option("--group", metavar="COL", help="This column tells whose each row is.  [default: a repeated identifier]")
 @click.option("--costs", metavar="FILE", help="A table of each column and what it costs to ask for.")
 @click.option("--budget", type=float, help="The most that the card's columns may cost together.")
 @click.option("--max-stages", type=int, metavar="K", help="The most rules on the card.  [default: 10]")
@@ -80,9 +80,8 @@ def run(
     Without DATA, it runs on the breast-cancer table that comes with scikit-learn.
     """
     steps = [(step, {option.name: named.pop(option.name) for option in step.options}) for step in STEPS]
-    check_outputs(
-        [out, ranked, *(path for step, values in steps for path in step.outputs(**values))], [data, config, costs]
-    )
+    outputs = [out, *(path for step, values in steps for path in step.outputs(**values))]
+    check_outputs(outputs, [data, config, costs], tables=[ranked])
     from pslpipe.cli import training  # only here: --help needs neither numba nor scikit-learn
     from pslpipe.cli.samples import read_costs
 
@@ -93,8 +92,9 @@ def run(
         cluster = registry().family("backends").create("dask")
         click.get_current_context().with_resource(cluster.connected(scheduler))
         if data and (frame := cluster.read(data)) is not None:
-            if ranked or group or any(any(values.values()) for _, values in steps):
+            if ranked or any(any(values.values()) for _, values in steps):
                 raise click.UsageError("Ranking and validation need all the rows in one place. Run them on a sample.")
+            estimator.group = group or estimator.group
             training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, threshold)
             return
     sample = training.training_sample(estimator, data, target, reading, weight, group)

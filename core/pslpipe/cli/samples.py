@@ -1,6 +1,5 @@
 """From a file and the names of its special columns to a `Sample`."""
 
-from collections.abc import Collection
 from typing import Any
 
 import attrs
@@ -14,9 +13,8 @@ from pslpipe.table.frames import Table
 from pslpipe.table.inference import infer_column
 from pslpipe.table.outcome import Label, read_outcome
 from pslpipe.table.reading import ReadOptions, read_table
-from pslpipe.table.spelling import YES_NO_SPELLINGS, as_text, cell_key
+from pslpipe.table.spelling import YES_NO_SPELLINGS, as_text, cell_key, plain
 
-LARGE_WEIGHT = 10
 EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
 EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "-1"}
 
@@ -31,10 +29,8 @@ def read_sample(
     survey: bool | None = None,
 ) -> Sample:
     """The outcome and the weights are taken out of the table. `survey` says what whole weights are, if the user has."""
-    frame = read_table(
-        data,
-        attrs.evolve(reading, expected=[target, *reading.expected], text=[*reading.text, *filter(None, [group])]),
-    )
+    text, outcomes = [*reading.text, *filter(None, [group])], list(filter(None, [target, weight, group]))
+    frame = read_table(data, attrs.evolve(reading, expected=[target, *reading.expected], text=text, outcomes=outcomes))
     table = Table(frame)
     if not table.n_rows:
         raise DataError(f"{data} has a header, but no rows.")
@@ -42,25 +38,18 @@ def read_sample(
     def column(name: str) -> "pd.Series[Any]":
         return frame.iloc[:, table.find(name)]
 
-    y = read_labels(column(target), reading.missing)
+    y = read_labels(column(target))
     weights = groups = None
     if weight:
         cells = table.cells(table.find(weight))
         weights = pd.Series(Column(weight).read(cells, table.row_name), index=frame.index)
     if group:
-        groups = read_labels(column(group), reading.missing, as_codes=True)
+        groups = read_labels(column(group), as_codes=True)
         if groups.isna().any():
             raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
     taken = {table.find(name) for name in filter(None, (target, weight))}
     X = frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]]
-    sample = Sample(X, y, weights, groups, survey=survey)
-    doubtful = weight and survey is None and sample.frequencies and sample.row_weights().mean() > LARGE_WEIGHT
-    if doubtful and not sample.is_tally():
-        raise SettingError(
-            f"The weights in {weight!r} would make {sample.row_weights().sum():,.0f} cases of {len(sample):,} rows. If so "
-            "many were observed, say --frequency-weights. If each row is one case, say --survey-weights."
-        )
-    return sample
+    return Sample(X, y, weights, groups, survey=survey)
 
 
 def read_costs(path: str) -> dict[str, float]:
@@ -74,11 +63,12 @@ def read_costs(path: str) -> dict[str, float]:
     return dict(zip(names, costs.tolist(), strict=True))
 
 
-def read_labels(cells: "pd.Series[Any]", missing: Collection[str] = (), *, as_codes: bool = False) -> "pd.Series[Any]":
+def read_labels(cells: "pd.Series[Any]", *, as_codes: bool = False) -> "pd.Series[Any]":
     """A column of labels, with one spelling for each and its gaps as NaN."""
-    column, values = infer_column(
-        str(cells.name), cells.values, kind="category" if as_codes or cells.dtype.kind == "O" else None, missing=missing
-    )
+    if cells.dtype == object:  # a database's decimals or binary strings
+        cells = cells.map(plain, na_action="ignore")
+    is_text = as_codes or cells.dtype.kind == "O"
+    column, values, _ = infer_column(str(cells.name), cells.values, kind="category" if is_text else None)
     known = ~np.isnan(values)
     if column.kind == "number":
         whole = np.isfinite(values[known]).all() and not (values[known] % 1).any()

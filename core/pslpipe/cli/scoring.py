@@ -11,8 +11,7 @@ from pslpipe.arrays import BoolArray, IntArray
 from pslpipe.card.model import Card, load
 from pslpipe.card.stopping import Stopping
 from pslpipe.card_text import percent
-from pslpipe.cli.csv_output import Columns
-from pslpipe.errors import SettingError
+from pslpipe.cli.table_output import Columns, beside_inputs
 from pslpipe.table.frames import Table
 from pslpipe.table.reading import ReadOptions
 
@@ -24,14 +23,17 @@ LEAST_ROWS = 30
 def card_for(path: str, reading: ReadOptions) -> Card:
     """A saved card that also takes this file's own markers for gaps."""
     card = load(path)
-    return attrs.evolve(card, columns=tuple(column.with_markers(reading.missing) for column in card.columns))
+    markers = attrs.evolve(reading, outcomes=[card.outcome.name]).markers_by_column(card.inputs)
+    columns = tuple(column.with_markers(markers.get(column.name, ())) for column in card.columns)
+    return attrs.evolve(card, columns=columns)
 
 
 def reading_for(card: Card, reading: ReadOptions, stage: int | None = -1) -> ReadOptions:
     """The card's own column types decide how a cell is read."""
     needed = {rule.column for rule in card.rules[: card.stage_number(stage)]}
     numbers = [name for name in needed if card.column_named[name].kind == "number"]
-    return attrs.evolve(reading, expected=card.inputs, numbers=numbers, text=needed - set(numbers))
+    markers = {name: card.column_named[name].missing_text for name in numbers}
+    return attrs.evolve(reading, expected=card.inputs, numbers=numbers, text=needed - set(numbers), missing_in=markers)
 
 
 def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float) -> Columns:
@@ -75,11 +77,7 @@ def names_where(flags: Mapping[str, BoolArray], n_rows: int) -> Any:
 def with_kept(frame: pd.DataFrame, keep: Sequence[str], scored: Columns) -> Columns:
     table = Table(frame)
     kept = {table.names[position]: table.cells(position) for position in map(table.find, keep)}
-    for name in kept.keys() & scored.keys():
-        raise SettingError(
-            f"Cannot keep {name!r}: the output has a column of that name. Give it another with --rename."
-        )
-    return kept | scored
+    return beside_inputs(kept, scored) | scored
 
 
 def oddities(card: Card, answer_counts: IntArray) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """What several commands need: the options of the file reader, output, and a progress bar."""
 
 import functools
+import glob
 import json
 import math
+import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -15,7 +17,10 @@ from pslpipe.errors import SettingError
 from pslpipe.files import atomic_write, require_writable
 
 CARD = click.Path(exists=True, dir_okay=False)
-Command = Callable[..., Any]
+# A file with one of these suffixes would pass for what it is not, if it held a card or other text.
+TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".pq", ".xlsx"}
+UNWRITTEN_SUFFIXES = {".xls", ".xlsm", ".ods", ".feather", ".dta", ".sav", ".zip", ".bz2", ".pdf", ".png", ".docx"}
+NOT_TABLE_SUFFIXES = {".json", ".jsonl", ".html", ".xml"}
 
 
 def _renamed(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[int, str]:
@@ -32,16 +37,31 @@ def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str |
     return separator
 
 
+def _markers(declared: Sequence[str]) -> dict[str, Any]:
+    """`ReadOptions.missing` and `missing_in`. A value such as <=5 names no column."""
+    everywhere, by_column = [], dict[str, list[str]]()
+    for text in declared:
+        name, equals, value = text.partition("=")
+        if equals and name.strip("<>~! "):
+            by_column.setdefault(name, []).append(value)
+        else:
+            everywhere.append(text)
+    return {"missing": everywhere, "missing_in": by_column}
+
+
 READING = [
     click.Option(["--sheet"], help="The worksheet to read."),
     click.Option(["--separator"], callback=_separator, help="The character between cells, or 'tab'."),
     click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark."),
     click.Option(["--encoding"], help="The text encoding."),
     click.Option(["--header-row"], type=click.IntRange(1), metavar="N", help="The row that names the columns."),
+    click.Option(["--no-header"], is_flag=True, help="No row names the columns: call them 1, 2, 3 and so on."),
     click.Option(["--skip-row", "skip_rows"], type=int, multiple=True, metavar="N", help="Leave out this row."),
     click.Option(["--keep-last-row"], is_flag=True, help="The last row is a case, though it looks like totals."),
     click.Option(["--rename"], multiple=True, callback=_renamed, metavar="N=NAME", help="Name the N-th column."),
-    click.Option(["--missing"], multiple=True, metavar="VALUE", help="A value that means 'not known', such as -9999."),
+    click.Option(
+        ["--missing"], multiple=True, metavar="[COL=]VALUE", help="A value that means 'not known', such as -9999."
+    ),
 ]
 
 
@@ -53,7 +73,8 @@ def reads_tables(command: click.Command) -> click.Command:
     def with_reading(**values: Any) -> Any:
         from pslpipe.table.reading import ReadOptions  # only here: --help needs no pandas
 
-        reading = ReadOptions(**{str(option.name): values.pop(str(option.name)) for option in READING})
+        options = {str(option.name): values.pop(str(option.name)) for option in READING}
+        reading = ReadOptions(**options | _markers(options["missing"]))
         return callback(reading=reading, **values)
 
     command.params += READING
@@ -106,13 +127,34 @@ def decides(command: click.Command) -> click.Command:
     return command
 
 
-def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
-    """Refuse, before any work is done, to write where that would fail or destroy another file of this command."""
-    taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if require_writable(path) in taken:
+def check_outputs(
+    outputs: Sequence[str | None], inputs: Sequence[str | None], tables: Sequence[str | None] = ()
+) -> None:
+    """Refuse, before any work is done, a file that cannot be written, belies its name, or is another of this command's.
+
+    `outputs` will hold text, and `tables` what `write_table` makes. An input may be a pattern, a folder or `-`.
+    """
+    written: set[Path] = set()
+    for path in filter(None, [*outputs, *tables]):
+        target = require_writable(path)
+        if target in written or any(_is_read(target, source) for source in filter(None, inputs)):
             raise SettingError(f"Writing {path} would overwrite another file of this command. Choose another name.")
-        taken.add(Path(path).resolve())
+        written.add(target)
+        suffix = Path(path).suffix.lower()
+        if suffix in UNWRITTEN_SUFFIXES | (NOT_TABLE_SUFFIXES if path in tables else TABLE_SUFFIXES):
+            choices = "Use .csv, .tsv, .parquet or .xlsx." if path in tables else "Choose another name."
+            raise SettingError(f"{path} would not be a {suffix} file. {choices}")
+
+
+def _is_read(target: Path, source: str) -> bool:
+    if not target.exists():
+        return False
+    if source == "-":
+        with suppress(OSError, ValueError):  # standard input may be no file at all
+            return os.path.samestat(os.fstat(sys.stdin.fileno()), target.stat())
+        return False
+    matches = [Path(match) for match in (source, *glob.glob(source, recursive=True))]  # noqa: PTH207
+    return any(match.exists() and (target.samefile(match) or match.resolve() in target.parents) for match in matches)
 
 
 def output_to(path: str | None) -> AbstractContextManager[TextIO]:

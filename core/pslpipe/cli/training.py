@@ -1,10 +1,9 @@
 """From the options of `pslpipe run` to a fitted list."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
-import numpy as np
 import pandas as pd
 
 from pslpipe.assessment.sample import Sample
@@ -20,8 +19,6 @@ from pslpipe.estimator import ProbabilisticScoringList
 from pslpipe.plugin.parameters import as_list
 from pslpipe.table.frames import find_name
 from pslpipe.table.reading import ReadOptions
-
-USUAL_MARKERS = (-99, -999, -9999, -99999, 9999, 99999)
 
 
 def configured(config: str | None, named: Mapping[str, Any], assignments: Sequence[str]) -> ProbabilisticScoringList:
@@ -53,10 +50,10 @@ def training_sample(
         sample = read_sample(data, reading, target, weight=weight, group=group, survey=estimator.survey_weights)
     sample = attrs.evolve(sample, unlabelled=estimator.pu is not None)
     if group:  # it stays in the table, so that results can be given by it
-        estimator.ignore = [*as_list(estimator.ignore), group]
+        estimator.group = group
     if estimator.positive is None:
-        estimator.positive = evident_event(sample.counted().y, sample.unlabelled)
-    _add_markers(estimator, reading, sample.X.columns)
+        estimator.positive = evident_event(sample.y[sample.row_weights() > 0], sample.unlabelled)
+    _add_markers(estimator, reading, list(sample.X.columns), [target, weight])
     return sample
 
 
@@ -79,7 +76,7 @@ def fit_partitioned(
         estimator.positive = evident_event(
             frame[special[0]].map_partitions(pd.Series.drop_duplicates).compute(), estimator.pu is not None
         )
-    _add_markers(estimator, reading, [name for name in names if name not in special])
+    _add_markers(estimator, reading, [name for name in names if name not in special], special)
     with progress("Fitting"):
         estimator.fit(frame.drop(columns=special), *(frame[name] for name in special))
     if out:
@@ -88,12 +85,18 @@ def fit_partitioned(
     Run(estimator, Sample(None, []), 0, threshold_of(threshold)).print(as_json)
 
 
-def _add_markers(estimator: ProbabilisticScoringList, reading: ReadOptions, names: Iterable[str]) -> None:
-    """--missing holds for every column, beside what the settings say."""
+def _add_markers(
+    estimator: ProbabilisticScoringList, reading: ReadOptions, names: Sequence[str], outcomes: Sequence[str | None]
+) -> None:
+    """Those of --missing hold beside what the settings say."""
+    declared = attrs.evolve(reading, outcomes=list(filter(None, outcomes))).markers_by_column(names)
     markers = estimator.missing_values
-    if reading.missing and isinstance(markers, Mapping):
-        by_column = dict.fromkeys(names) | dict(markers)
-        estimator.missing_values = {name: [*as_list(own), *reading.missing] for name, own in by_column.items()}
+    if isinstance(markers, Mapping) or reading.missing_in:
+        by_column = dict.fromkeys(names, markers)
+        if isinstance(markers, Mapping):
+            by_column = {names[find_name(names, name)]: values for name, values in markers.items()}
+        merged = {name: [*as_list(by_column.get(name)), *declared.get(name, ())] for name in names}
+        estimator.missing_values = {name: values for name, values in merged.items() if values}
     elif reading.missing:
         estimator.missing_values = [*as_list(markers), *reading.missing]
 
@@ -103,13 +106,7 @@ def fit(estimator: ProbabilisticScoringList, sample: Sample, n_folds: int, thres
         estimator.fit(sample.X, sample.y, sample.weights)
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
         notice(printable(f"Read as categories: {listed(categories)}."))
-    for name, values in estimator.card_.read(sample.X).items():
-        for marker in np.intersect1d([np.fmin.reduce(values), np.fmax.reduce(values)], USUAL_MARKERS):
-            if np.count_nonzero(np.abs(values - marker) < abs(marker) / 2) == np.count_nonzero(values == marker):
-                notice(
-                    f"{name!r} holds {marker:g}, far from its other values. If it means a gap, add --missing {marker:g}."
-                )
-    return Run(estimator, sample, n_folds, threshold_of(threshold))
+    return Run(estimator, sample.grouped_by(estimator.group_), n_folds, threshold_of(threshold))
 
 
 def _breast_cancer() -> Sample:
