@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import dask.dataframe as dd
 import joblib
@@ -8,7 +9,7 @@ from distributed import Client, LocalCluster
 from sklearn.tree import DecisionTreeClassifier
 
 from pslpipe import PslpipeError, PUClassifier, load, validate
-from pslpipe_plugins.cluster.backend import LOOPBACK
+from pslpipe_plugins.cluster.backend import LOOPBACK, Dask
 from pslpipe_plugins.searches.greedy import Greedy
 from tables import clinic, fit, printed, risk, three_classes
 
@@ -102,3 +103,28 @@ def test_the_command_line_fits_parquet_parts(program, tmp_path):
     )
     assert load(tmp_path / "card.json") == fit(X, Y, max_stages=3).card_
     assert "not cross-validated" in done.stderr
+
+
+def test_stored_indexes_codes_row_numbers_and_people_are_treated_as_on_one_machine(cli):
+    rng = np.random.default_rng(0)
+    table = X.assign(seq=X.index, twin=X.age, patient_id=X.index // 4, outcome=Y.to_numpy()[X.index // 4 * 4])
+    table["unit"] = X.index // 8000 * 2 + (table.outcome == (rng.random(len(X)) < 0.7))
+    Path("parts").mkdir()
+    for number in range(5):
+        part = table[number * 8000 : (number + 1) * 8000]
+        part.set_index("age").to_parquet(f"parts/{number}.parquet")
+    lazy = Dask().read("parts")
+    there = fit(lazy.drop(columns="outcome").astype({"unit": "category"}), lazy["outcome"], max_stages=4)
+    here = fit(
+        lazy.drop(columns="outcome").compute().astype({"unit": "category"}), table.outcome.to_numpy(), max_stages=4
+    )
+    assert list(here.left_out_) == ["seq", "patient_id", "twin"]
+    assert (there.left_out_, there.group_, there.columns_) == (here.left_out_, "patient_id", here.columns_)
+    assert printed(there) == printed(here)
+    assert there.predict_interval(table) == pytest.approx(here.predict_interval(table))
+
+
+def test_a_rare_tail_is_found_across_partitions():
+    table, y = X[["noise"]].copy(), Y * (Y.index % 500 == 0)
+    table.loc[7::3000, "noise"], y[7::3000] = 50, 1
+    assert printed(fit(*parted(table, y))) == printed(fit(table, y))

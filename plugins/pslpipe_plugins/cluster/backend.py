@@ -45,6 +45,9 @@ class Dask:
         try:
             if "://" not in pattern and not glob.glob(pattern):  # noqa: PTH207
                 raise DataError("there is no such file")
-            return dask.dataframe.read_parquet(pattern)
+            frame = dask.dataframe.read_parquet(pattern)
         except ValueError as error:
             raise DataError(f"{pattern} cannot be read as Parquet: {error}") from error
+        # As the Parquet reader has it, an index with a name is a column like any other.
+        stored = [name for name in frame._meta.index.names if name and not name.startswith("__")]
+        return frame.map_partitions(lambda part: part.reset_index(stored)) if stored else frame

@@ -1,4 +1,4 @@
-"""Three passes over the raw partitions: to size them, to draw the rows that fix the bins, and to code them.
+"""Passes over the raw partitions: to size them, to draw the rows that fix the bins, to weigh them, and to code them.
 
 The codes then stay on the workers. They are lazy results like any other, so a lost worker's are made again.
 """
@@ -15,9 +15,23 @@ import pandas as pd
 from dask.sizeof import sizeof
 
 import pslpipe
-from pslpipe import Bins, CodedRows, CodedRule, DataError, FloatArray, IntArray, Patterns, Planner, SettingError
+from pslpipe import (
+    Bins,
+    CodedRows,
+    CodedRule,
+    Column,
+    DataError,
+    Drawn,
+    FloatArray,
+    IntArray,
+    Patterns,
+    Planner,
+    SettingError,
+    WeightSums,
+)
 
 FAN_IN = 8
+MOST_CODES = 20
 sizeof.register(CodedRows, lambda rows: rows.codes.nbytes + 16 * len(rows.labels))
 
 
@@ -69,28 +83,42 @@ def prepare(X: Any, y: Any, sample_weight: Any, planner: Planner) -> Partitioned
             for piece, own in zip(pieces, arguments, strict=True)
         ]
 
-    sizes = np.array(dask.compute(*on_each(_size, [()] * len(pieces))))
-    if not len(X.columns) or (sample_weight is None and not sizes[:, 0].any()):
-        raise DataError("The table has no rows, or no column to learn from.")
-    scale = pslpipe.effective_scale(sizes[:, 1:].sum(axis=0), planner.survey_weights)
-    # The very rows that one machine would draw, where a row of frequency 3 takes three places.
-    ends = np.cumsum(sizes[:, 0] if scale else sizes[:, 1]).round().astype(np.int64)
-    places = planner.sample_places(int(ends[-1]))
-    shares = [
-        own - start for own, start in zip(np.split(places, places.searchsorted(ends[:-1])), [0, *ends], strict=False)
-    ]
-    drawn = dask.compute(*on_each(_draw, [(own, scale is None, list(planner.kinds)) for own in shares]))
+    def summed(function: Callable[..., Any], *arguments: Any) -> Any:
+        return functools.reduce(operator.add, dask.compute(*on_each(function, [arguments] * len(pieces))))
 
-    table, labels = (pd.concat([own[i] for own in drawn]) for i in (0, 1))
-    offsets = np.cumsum([0, *(len(own[0]) for own in drawn)])
-    sample = np.concatenate([own[2] + offset for own, offset in zip(drawn, offsets, strict=False)])
-    # Columns that agree on a sample may differ elsewhere.
-    planner = attrs.evolve(planner, keep_duplicates=True)
-    bins = planner.plan(planner.read(table, labels), round(sizes[:, 1].sum() * (scale or 1)), sample)
-    shared = dask.delayed(bins, traverse=False)
-    return PartitionedRows(
-        bins, dask.persist(*on_each(_code, [(shared, scale, sample_weight is not None)] * len(pieces)))
-    )
+    sizes = np.array(dask.compute(*on_each(_size, [()] * len(pieces))))
+    rows, weights, fractions = sizes.T
+    if not len(X.columns) or not rows.any():
+        raise DataError("The table has no rows of any weight, or no column to learn from.")
+    frequencies, n_rows = sample_weight is None or not (planner.survey_weights or fractions.any()), int(rows.sum())
+    # The very rows that one machine would draw, where a row of frequency 3 takes three places.
+    ends = np.cumsum(weights if frequencies else rows).round().astype(np.int64)
+    places = planner.sample_places(int(ends[-1]))
+    shares = np.split(places, places.searchsorted(ends[:-1]))
+    draws = [
+        (share - start, frequencies, list(planner.kinds)) for share, start in zip(shares, [0, *ends], strict=False)
+    ]
+    drawn, sample = _joined(dask.compute(*on_each(_draw, draws)))
+    cohort = planner.read(drawn.X, drawn.y, drawn=Drawn(sample, n_rows))
+    if planner.survey_weights is None:
+        pslpipe.require_explained(drawn.weights, list(cohort.values.values()), cohort.labels)
+
+    sums = summed(_weight_sums, cohort.outcome, cohort.identifiers, n_rows)
+    cohort = attrs.evolve(cohort, evidence=sums.evidence(frequencies))
+    # Columns that agree on the sample may differ elsewhere.
+    originals = pslpipe.duplicates(cohort.columns.values(), cohort.values)
+    if originals:
+        differing = summed(_differing, [(cohort.columns[a], cohort.columns[b]) for a, b in originals.items()])
+        originals = {name: original for name, original in originals.items() if name not in differing}
+    bins = planner.plan(cohort, weights.sum() * cohort.evidence.scale, originals)
+
+    def coded(bins: Bins) -> list[Any]:
+        shared, weighted = dask.delayed(bins, traverse=False), sample_weight is not None or bins.evidence.scale != 1
+        return list(dask.persist(*on_each(_code, [(shared, weighted)] * len(pieces))))
+
+    parts = coded(bins)
+    finer = bins.with_tail_cuts(dask.compute(*(part[1] for part in parts)))
+    return PartitionedRows(finer, [part[0] for part in (parts if finer is bins else coded(finer))])
 
 
 def _part(X: pd.DataFrame, y: "pd.Series[Any]", sample_weight: Any = None) -> Part:
@@ -101,20 +129,34 @@ def _part(X: pd.DataFrame, y: "pd.Series[Any]", sample_weight: Any = None) -> Pa
 
 
 def _size(part: Part) -> list[float]:
-    return [len(part.y), *pslpipe.weight_sums(part.weights)]
+    return [len(part.y), part.weights.sum(), int(np.count_nonzero(part.weights % 1))]
 
 
-def _draw(part: Part, places: IntArray, frequencies: bool, declared: list[Any]) -> tuple[pd.DataFrame, Any, IntArray]:
+def _joined(draws: Sequence[tuple[Part, IntArray]]) -> tuple[Part, IntArray]:
+    """The partitions' drawn rows as one table, and where the sampled ones stand in it."""
+    parts = [part for part, _ in draws]
+    X = pd.concat([part.X for part in parts])
+    # Categories that differ between partitions would otherwise lose their type, and pass for quantities.
+    categorical = [name for name, dtype in parts[0].X.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
+    for name in categorical:
+        X[name] = pd.Categorical(X[name], ordered=parts[0].X[name].cat.ordered)
+    offsets = np.cumsum([0, *(len(part.y) for part in parts)])
+    sample = np.concatenate([rows + offset for (_, rows), offset in zip(draws, offsets, strict=False)])
+    return Part(X, pd.concat([part.y for part in parts]), np.concatenate([part.weights for part in parts])), sample
+
+
+def _draw(part: Part, places: IntArray, frequencies: bool, declared: list[Any]) -> tuple[Part, IntArray]:
     """The sampled rows, with one more for each label, category, extreme and gap; and where the sampled ones stand."""
     sampled = np.searchsorted(np.cumsum(part.weights), places, side="right") if frequencies else places
     rows, codes = [sampled, _first_of_each(part.y)], set(map(pslpipe.Table(part.X).find, declared))
     for position, (_, cells) in enumerate(part.X.items()):
-        if cells.dtype.kind not in "fiu" or position in codes:
+        # A few distinct numbers may turn out to be codes.
+        if cells.dtype.kind not in "fiu" or position in codes or cells.iloc[sampled].nunique() <= MOST_CODES:
             rows.append(_first_of_each(cells))
         if cells.dtype.kind in "fiu" and (known := cells.notna().to_numpy()).any():
             rows.append(np.array([cells.argmin(), cells.argmax(), known.argmin()]))
     kept = np.unique(np.concatenate(rows))
-    return part.X.iloc[kept], part.y.iloc[kept], kept.searchsorted(sampled)
+    return Part(part.X.iloc[kept], part.y.iloc[kept], part.weights[kept]), kept.searchsorted(sampled)
 
 
 def _first_of_each(cells: "pd.Series[Any]") -> IntArray:
@@ -123,8 +165,25 @@ def _first_of_each(cells: "pd.Series[Any]") -> IntArray:
     return first[:1000] if len(first) > 0.9 * len(cells) else first
 
 
-def _code(part: Part, bins: Bins, scale: float | None, weighted: bool) -> CodedRows:
+def _read(part: Part, columns: Sequence[Column]) -> list[FloatArray]:
     table = pslpipe.Table(part.X)
-    values = [column.read(table.cells(table.find(column.name)), table.row_name) for column in bins.columns]
-    weights = part.weights * (scale or 1) if weighted else None
-    return CodedRows(bins, bins.encode(values, n_jobs=1), bins.outcome.encode(part.y), weights, n_jobs=1)
+    return [column.read(table.cells(table.find(column.name)), table.row_name) for column in columns]
+
+
+def _weight_sums(part: Part, outcome: Any, identifiers: Sequence[str], n_rows: int) -> WeightSums:
+    table = pslpipe.Table(part.X)
+    groups = {name: table.cells(table.find(name)) for name in identifiers}
+    return WeightSums.of(outcome.encode(part.y), len(outcome.classes), part.weights, groups, n_rows)
+
+
+def _differing(part: Part, pairs: Sequence[tuple[Column, Column]]) -> list[str]:
+    read = {pair[0].name: _read(part, pair) for pair in pairs}
+    return [name for name, (values, original) in read.items() if not np.array_equal(values, original, equal_nan=True)]
+
+
+def _code(part: Part, bins: Bins, weighted: bool) -> tuple[CodedRows, list[Any]]:
+    """The coded rows, and their tails."""
+    values, weights = _read(part, bins.columns), part.weights * bins.evidence.scale if weighted else None
+    labels = bins.outcome.encode(part.y)
+    rows = CodedRows(bins, bins.encode(values, n_jobs=1), labels, bins.evidence.balanced(weights, labels), n_jobs=1)
+    return rows, rows.tails(values)
