@@ -36,9 +36,10 @@ def first_loss(cases, weights=None):
 def test_the_alignment_is_the_shortest_path(log, cycle):
     from scipy.sparse.csgraph import dijkstra
 
-    n, m, naming, entering = len(log), len(cycle), 3.0, 2.0
+    n, m, costs, entering = len(log), len(cycle), np.array([3.0, 2.1, 4.0, 3.0]), 2.0
     graph = np.full((n + 1, m + 1, n + 1, m + 1), np.inf)  # place m is outside the cycle
     for t, action in enumerate(log):
+        naming = costs[action]
         graph[t, m, t + 1, m] = naming
         for j in range(m):
             graph[t, j, t + 1, j], graph[t + 1, j, t + 1, m] = SLIP_COST + naming, 1e-7
@@ -46,7 +47,7 @@ def test_the_alignment_is_the_shortest_path(log, cycle):
             graph[t, (j - 1) % m, t + 1, j] = MATCH_COST if action == cycle[j] else SLIP_COST + naming
             graph[t, m, t + 1, j] = entering if action == cycle[j] else np.inf
     expected = dijkstra(graph.reshape((n + 1) * (m + 1), -1), indices=range(m + 1), min_only=True)[-1]
-    assert _cheapest_path(np.int32(log), np.int32(cycle), naming, entering)[1] == pytest.approx(expected, abs=1e-4)
+    assert _cheapest_path(np.int32(log), np.int32(cycle), costs, entering)[1] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_consensus_is_right_though_no_round_was():
@@ -160,3 +161,47 @@ def test_frequent_actions_make_no_cycle_by_chance(n, shares):
 def test_two_clean_rounds_are_enough_and_a_gap_is_an_action():
     assert suggest(ROUTINE * 2)[0].score > 0
     assert len(suggest(pd.Series([1, 2, np.nan] * 5))[0].cycle) == 3
+
+
+def noisy_log(routine, n, slip, rate, strays, start=0):
+    """`start` stray actions, and then `n` steps of the routine, of which a share slips."""
+    rng = np.random.default_rng(0)
+    log = [f"stray {i}" for i in rng.integers(strays, size=start)]
+    for i in range(n):
+        action = routine[i % len(routine)]
+        if rng.random() >= rate:
+            log.append(action)
+            continue
+        stray = f"stray {rng.integers(strays)}"
+        log += {"replaced": [stray], "inserted": [action, stray], "dropped": []}[slip]
+    return log
+
+
+def is_found(routine, log):
+    return first_loss([{"actions": log, "targets": [routine]}]) == 0
+
+
+@pytest.mark.parametrize("slip", ["replaced", "inserted", "dropped"])
+@pytest.mark.parametrize(
+    ("length", "rate", "strays"), [(3, 0.2, 10**6), (8, 0.1, 50), (8, 0.3, 1), (40, 0.3, 50), (200, 0.2, 1000)]
+)
+def test_a_long_log_gives_its_routine_and_not_many_rounds_of_it(length, slip, rate, strays):
+    routine = list(range(length))
+    assert is_found(routine, noisy_log(routine, 20_000, slip, rate, strays))
+
+
+@pytest.mark.parametrize("strays", [3, 5, 300, 10**6])
+def test_a_routine_that_begins_late_is_found(strays):
+    routine = list(range(50))
+    assert is_found(routine, noisy_log(routine, 2000, "replaced", 0.2, strays, start=30_000))
+
+
+def test_drops_do_not_shorten_a_run_of_one_action():
+    routine = list("abcccdefgh")
+    assert is_found(routine, noisy_log(routine, 5000, "dropped", 0.25, 1))
+
+
+def test_a_long_log_keeps_both_an_outer_and_an_inner_loop():
+    routine = [*ROUTINE, *["down", "tick"] * 5]
+    found = suggest(noisy_log(routine, 20_000, "replaced", 0.05, 50))
+    assert [len(suggestion.cycle) for suggestion in found] == [16, 2]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pslpipe import IntArray, kernel
+from pslpipe import FloatArray, IntArray, kernel
 
 MATCHED, CHANGED, INSERTED, DROPPED, ENTERED = range(5)
 # In nats: for an action that goes as expected, and for a slip, on top of naming any action that it brings.
@@ -25,25 +25,29 @@ class Alignment(NamedTuple):
     saving: float  # in nats, over naming every action, and after naming the cycle
 
 
-def naming_cost(n_actions: int) -> float:
-    return float(np.log(max(n_actions, LEAST_ALPHABET)))
+def naming_costs(log: IntArray) -> FloatArray:
+    """For each action, the nats that it takes to name it: the same for all, but less for a frequent one."""
+    counts = np.bincount(log)
+    # At one price for all, many distinct strays would make it pay to match frequent actions by chance.
+    choices = np.minimum(len(log) / counts, len(counts))
+    return np.asarray(np.log(np.maximum(choices, LEAST_ALPHABET)))
 
 
-def align(log: IntArray, cycle: IntArray, n_actions: int) -> Alignment:
-    naming = naming_cost(n_actions)
+def align(log: IntArray, cycle: IntArray, naming: FloatArray) -> Alignment:
     steps, cost = _cheapest_path(log, cycle, naming, float(np.log(len(log) * len(cycle))))
     kind, place, time = steps[::-1].T
-    return Alignment(kind, place, time, (len(log) - len(cycle)) * naming - cost)
+    return Alignment(kind, place, time, float(naming[log].sum() - naming[cycle].sum() - cost))
 
 
 @kernel
-def _cheapest_path(log: IntArray, cycle: IntArray, naming: float, entering: float) -> tuple[IntArray, float]:
+def _cheapest_path(log: IntArray, cycle: IntArray, costs: FloatArray, entering: float) -> tuple[IntArray, float]:
     n, m = len(log), len(cycle)
     moves, left_from = np.empty((n, m), np.uint8), np.empty(n + 1, np.int64)
     # The cost so far of having just passed each place, or of being outside. A log may begin at any place for free.
     cost, new, outside = np.zeros(m), np.empty(m), 0.0
     left_from[0] = -1
     for t in range(n):
+        naming = costs[log[t]]
         for j in range(m):
             before, same = cost[j - 1], log[t] == cycle[j]
             new[j], moves[t, j] = (before + MATCH_COST, MATCHED) if same else (before + SLIP_COST + naming, CHANGED)
@@ -64,7 +68,7 @@ def _cheapest_path(log: IntArray, cycle: IntArray, naming: float, entering: floa
                 outside, left_from[t + 1] = new[j], j
 
     # Each dropped action costs more than the few that a match can save, which bounds the number of steps.
-    steps, n_steps, t, j = np.empty((n * (2 + int(naming)), 3), np.int32), 0, n, -1
+    steps, n_steps, t, j = np.empty((n * (2 + int(costs.max())), 3), np.int32), 0, n, -1
     while t > 0:
         j = left_from[t] if j < 0 else j
         if j < 0:
