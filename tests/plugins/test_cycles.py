@@ -28,7 +28,10 @@ ROUTINE = ["open", "copy", "paste", "check", "save", "close"]
 def first_loss(cases, weights=None):
     found = [suggest(case["actions"], 1, weights) for case in cases]
     return np.mean(
-        [cycle_loss(own[0].cycle, case["targets"]) if own else 1 for own, case in zip(found, cases, strict=True)]
+        [
+            cycle_loss(suggestions[0].cycle, case["targets"]) if suggestions else 1
+            for suggestions, case in zip(found, cases, strict=True)
+        ]
     )
 
 
@@ -56,7 +59,9 @@ def test_the_consensus_is_right_though_no_round_was():
     rounds[1][2], rounds[4][5] = "typo", "oops"
     rounds[2].insert(4, "scroll")
     rounds[5].insert(1, "zoom")
-    assert [own.cycle for own in suggest([action for own in rounds for action in own])] == [tuple(ROUTINE)]
+    assert [suggestion.cycle for suggestion in suggest([action for one_round in rounds for action in one_round])] == [
+        tuple(ROUTINE)
+    ]
 
 
 def test_an_inner_loop_comes_second_and_lies_deeper():
@@ -123,7 +128,7 @@ def test_a_third_partys_metric_gets_a_weight_and_a_useless_one_does_no_harm(monk
     before = first_loss(new, tune(invented, trials=40))
     install("dice", lambda log: np.random.default_rng(len(log.text)).random(len(log.candidates)))
     assert first_loss(new, tune(invented, trials=40)) <= before + 0.005
-    install("saves", lambda log: ["save" in log.actions_of(own) for own in log.candidates])
+    install("saves", lambda log: ["save" in log.actions_of(candidate) for candidate in log.candidates])
     weights = tune(cases(0) + invented[:20], trials=80)
     assert weights.terms["saves"] > 0
     assert first_loss(cases(1), weights) < 0.1 < 0.3 < first_loss(cases(1))

@@ -51,7 +51,8 @@ class Log:
             raise DataError(
                 f"The log has {len(actions):,} actions, above the limit of {MOST_ACTIONS:,}. Take its latest part."
             )
-        actions = [None if isinstance(own, float) and np.isnan(own) else own for own in actions]  # NaN equals nothing
+        # NaN equals nothing, not even itself.
+        actions = [None if isinstance(action, float) and np.isnan(action) else action for action in actions]
         self.alphabet = list(dict.fromkeys(actions))
         code_of = {action: code for code, action in enumerate(self.alphabet)}
         self.text = "".join([chr(code_of[action]) for action in actions])

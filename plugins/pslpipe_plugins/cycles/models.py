@@ -19,7 +19,7 @@ class Match:
     tunable: ClassVar = {"doubt": (0.1, 20.0)}
 
     def __call__(self, log: Log) -> list[float]:
-        return [len(own.matches) / (len(own.alignment.kind) + self.doubt) for own in log.candidates]
+        return [len(candidate.matches) / (len(candidate.alignment.kind) + self.doubt) for candidate in log.candidates]
 
 
 @attrs.frozen
@@ -36,6 +36,6 @@ class Ngram:
             return (pairs[pair] + self.smoothing) / (firsts[pair[0]] + self.smoothing * len(log.alphabet))
 
         return [
-            float(np.log([chance(pair) for pair in pairwise(own.cycle + own.cycle[0])]).mean())
-            for own in log.candidates
+            float(np.log([chance(pair) for pair in pairwise(candidate.cycle + candidate.cycle[0])]).mean())
+            for candidate in log.candidates
         ]

@@ -67,7 +67,7 @@ class Stack:
             return np.array([np.append(row, np.full(width - len(row), fill)) for row in rows])
 
         columns = [normalised(case.scores) for case in cases]
-        self.scores = {name: padded([own[name] for own in columns], 0) for name in columns[0]}
+        self.scores = {name: padded([scores[name] for scores in columns], 0) for name in columns[0]}
         self.losses = padded([case.losses if len(case.losses) else [1.0] for case in cases], np.nan)
 
     def objective(self, weights: Mapping[str, float], top: int) -> float:

@@ -53,7 +53,9 @@ def suggest(
             kept.append(i)
     merit = cycle_eval(scores, weights.terms)
     return [
-        Suggestion(log.actions_of(log.candidates[i]), float(merit[i]), {name: own[i] for name, own in scores.items()})
+        Suggestion(
+            log.actions_of(log.candidates[i]), float(merit[i]), {name: values[i] for name, values in scores.items()}
+        )
         for i in kept
     ]
 

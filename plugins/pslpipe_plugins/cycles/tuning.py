@@ -35,14 +35,14 @@ def tune(
             components |= {column: with_options(model, options) for column, options in variants[name].items()}
     for number, case in enumerate(cases, 1):
         targets = case.get("targets") if isinstance(case, Mapping) else None
-        if not (targets and all(isinstance(own, list | tuple) for own in (case.get("actions"), targets, *targets))):
+        if not (targets and all(isinstance(part, list | tuple) for part in (case.get("actions"), targets, *targets))):
             raise DataError(f'Case {number} must have "actions", a list, and "targets", a list of lists.')
         log = Log(case["actions"])
         losses = [cycle_loss(log.actions_of(candidate), targets) for candidate in log.candidates]
         tables.append(
             Case(scores_of(log, components), losses, case.get("routine") or frozenset(itertools.chain(*targets)))
         )
-    choices = {name: [name, *own] for name, own in variants.items()}
+    choices = {name: [name, *columns] for name, columns in variants.items()}
     found = tune_tables(tables, random_state, start=START, alternatives=choices, **settings)
     chosen = found.report.pop("alternatives")
     return attrs.evolve(
@@ -72,9 +72,11 @@ def tune_tables(
     if len(cases) < 2:
         raise DataError("Tuning needs at least two cases, so that one can be held out.")
     alternatives = alternatives or {}
-    names = [name for name in cases[0].scores if not any(name in own[1:] for own in alternatives.values())]
+    names = [name for name in cases[0].scores if not any(name in columns[1:] for columns in alternatives.values())]
     terms = [
-        "*".join(own) for size in range(1, degree + 1) for own in itertools.combinations_with_replacement(names, size)
+        "*".join(factors)
+        for size in range(1, degree + 1)
+        for factors in itertools.combinations_with_replacement(names, size)
     ]
     groups = [i if case.group is None else case.group for i, case in enumerate(cases)]
     groups = groups if len(set(groups)) > 1 else list(range(len(cases)))
@@ -87,7 +89,9 @@ def tune_tables(
         Stack([case for case, group in zip(cases, groups, strict=True) if (group in held) == out])
         for out in (False, True)
     )
-    single = min(({name: sign} for name in names for sign in (1.0, -1.0)), key=lambda own: train.objective(own, top))
+    single = min(
+        ({name: sign} for name in names for sign in (1.0, -1.0)), key=lambda weights: train.objective(weights, top)
+    )
     everything = Stack(cases)
     with progress("Tuning", 2 * trials) as advance:
         first, final = (
@@ -134,7 +138,8 @@ class _Study:
             weights = {term: trial.suggest_float(term, -1, 1) for term in self.terms}
             advance()
             return self._cost(
-                weights, {name: trial.suggest_categorical(f"{name}:", own) for name, own in self.alternatives.items()}
+                weights,
+                {name: trial.suggest_categorical(f"{name}:", columns) for name, columns in self.alternatives.items()},
             )
 
         start = {term: self.start.get(term, 0.0) for term in self.terms}
@@ -142,14 +147,14 @@ class _Study:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         try:
             study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
-            study.enqueue_trial(start | {f"{name}:": own[0] for name, own in self.alternatives.items()})
+            study.enqueue_trial(start | {f"{name}:": columns[0] for name, columns in self.alternatives.items()})
             study.optimize(judge, trials)
         finally:
             optuna.logging.set_verbosity(verbosity)
         best = {term: round(study.best_params[term], 3) for term in self.terms}
         chosen = {name: study.best_params[f"{name}:"] for name in self.alternatives}
         for term in self.terms:  # a weight that does not earn its distance from the start goes back there
-            best = min(best | {term: start[term]}, best, key=lambda own: self._cost(own, chosen))
+            best = min(best | {term: start[term]}, best, key=lambda weights: self._cost(weights, chosen))
         return best, chosen
 
     def _cost(self, weights: Mapping[str, float], chosen: Mapping[str, str]) -> float:
