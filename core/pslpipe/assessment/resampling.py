@@ -60,12 +60,17 @@ def refits(
 ) -> Iterator[Any]:
     """For each split, `measure(card, training rows, test rows)` with a card that knows only the training rows."""
     template = refit_template(fitted)
-    jobs = (delayed(_refit)(template, sample, split, measure) for split in splits)
+    jobs = (delayed(_refit)(template, fitted.card_, sample, split, measure) for split in splits)
     yield from Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
 
 
-def _refit(template: Any, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]) -> Any:
+def _refit(
+    template: Any, whole: Card, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]
+) -> Any:
     train, test = map(sample.take, split)
+    if whole.prior:  # a fold may not determine the prior that the whole table did, and may hold a few more labels
+        labelled = whole.outcome.encode(train.y) == 1
+        template = clone(template).set_params(prior=max(whole.prior.share, float(labelled.mean())))
     with warnings.catch_warnings(action="ignore", category=PslpipeWarning):  # the whole fit has said it
         card = clone(template).fit(train.X, train.y, train.weights).card_
     return measure(card, train, test)
