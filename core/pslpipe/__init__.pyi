@@ -57,6 +57,7 @@ from .engine.unlabelled import unlabelled_ranking as unlabelled_ranking
 from .errors import CardError as CardError
 from .errors import DataError as DataError
 from .errors import PluginError as PluginError
+from .errors import PriorError as PriorError
 from .errors import PslpipeError as PslpipeError
 from .errors import PslpipeWarning as PslpipeWarning
 from .errors import SettingError as SettingError

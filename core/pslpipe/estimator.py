@@ -37,7 +37,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         name, or a function `f(y_true, y_prob, sample_weight)`. Options are nested parameters, as in `search__depth`.
     cascade_loss : "sum", "last" or a function of the stage losses; searches that look beyond one stage minimise it.
     pu : a PU sampler, if only some of the events are labelled and the other rows are unlabelled.
-    prior : with `pu`, the share of true events among all rows. None estimates it.
+    prior : with `pu`, the share of true events among all rows. None estimates it, if the data determine it.
     positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
     costs : what it costs to ask for each column, as a mapping or a list, in any unit.
     cost_weight : how much cost counts. A new column's gain is divided by 1 + cost_weight × its cost / the mean cost.
@@ -62,7 +62,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     rules_ : its rules. Each has `.column` and `.points`, and prints as its condition.
     stage_losses_ : the training loss of stages 0 to `len(rules_)`.
     best_stage_ : the default stage.
-    prior_, unlabelled_proba_ : with `pu`, the prior, and each unlabelled row's out-of-sample probability, highest first.
+    prior_, unlabelled_proba_ : with `pu`, the prior, and each unlabelled row's probability, in the card's order.
     columns_ : the columns that were searched, with their types.
     left_out_ : the reason for each of the others.
     group_ : the column by which the rows were grouped, or None.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pslpipe import limits
+from pslpipe.arrays import FloatArray
 from pslpipe.card.model import Card, Prior
 from pslpipe.engine import objectives
 from pslpipe.engine.binning import Bins
@@ -43,7 +45,7 @@ class Prepared(NamedTuple):
     data: Counts
     labelled: Counts | None = None
     prior: Prior | None = None
-    unlabelled_proba: pd.Series[float] | None = None
+    ranking: Callable[[FloatArray], pd.Series[float]] | None = None  # from the card's risks
 
 
 def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: Any) -> Fit:
@@ -52,7 +54,7 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
     binarizer, calibrator, search = map(settings.component, ("binarizer", "calibrator", "search"))
     loss, cascade = objectives.stage_loss(settings.stage_loss), objectives.cascade_loss(settings.cascade_loss)
 
-    data, labelled, prior, unlabelled_proba = _prepare(settings, X, y, sample_weight, planner_of(settings))
+    data, labelled, prior, ranking = _prepare(settings, X, y, sample_weight, planner_of(settings))
     constraints = Constraints(
         data.bins,
         scores,
@@ -71,11 +73,8 @@ def fit_card(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
         raise SettingError(f"No rule on the required column {name!r} fits the score set and the other settings.")
     if len(rules) > settings.max_stages:
         raise PluginError(f"{name_of(search)} returned {len(rules)} rules, but max_stages is {settings.max_stages}.")
-    return Fit(
-        attrs.evolve(publish(problem, rules, prior, labelled), pipeline=record_of(settings)),
-        data.bins,
-        unlabelled_proba,
-    )
+    card = attrs.evolve(publish(problem, rules, prior, labelled), pipeline=record_of(settings))
+    return Fit(card, data.bins, ranking(card.risks_of(card.answers(X))[:, 0]) if ranking else None)
 
 
 def _prepare(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: Any, planner: Planner) -> Prepared:
@@ -95,9 +94,8 @@ def _prepare(settings: ProbabilisticScoringList, X: Any, y: Any, sample_weight: 
     )
     labels = sample_labels(settings.component("pu"), features, labelled, settings.prior, **defaults)
     prior = Prior(float(settings.prior or labels.prior), estimated=settings.prior is None)
-    return Prepared(
-        rows.with_soft_labels(labels.event_share), rows, prior, unlabelled_ranking(labels, labelled, cohort.table)
-    )
+    ranking = functools.partial(unlabelled_ranking, labels, labelled, cohort.table)
+    return Prepared(rows.with_soft_labels(labels.event_share), rows, prior, ranking)
 
 
 def planner_of(settings: ProbabilisticScoringList) -> Planner:

@@ -82,7 +82,7 @@ def test_folds_resamples_and_bags_spread_over_the_cluster(client):
     table, y = X[:600], Y[:600]
     psl, bagged = (
         fit(table, y, max_stages=2),
-        PUClassifier(DecisionTreeClassifier(), "bagging").set_params(sampler__bags=10),
+        PUClassifier(DecisionTreeClassifier(), "bagging", prior=0.5).set_params(sampler__bags=10),
     )
     expected = validate(psl, table, y, bootstrap=4)["bootstrap"], risk(bagged.fit(table, y), table)
     with joblib.parallel_config(backend="dask"):

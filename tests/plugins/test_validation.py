@@ -113,7 +113,7 @@ def test_multiclass_and_pu_cards_get_what_applies_and_say_what_does_not():
     labelled = Y * (X.index % 2)
     for result in (
         validate(psl, table, y, bootstrap=3, by="ward"),
-        validate(fit(X, labelled, pu="spies"), X, labelled, folds=2, by="smoker"),
+        validate(fit(X, labelled, pu="spies", prior=Y.mean()), X, labelled, folds=2, by="smoker"),
     ):
         assert "do not apply" in str(result)
         assert "do not apply" in result.report()

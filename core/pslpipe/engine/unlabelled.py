@@ -24,11 +24,13 @@ RIDGE = 0.5
 class PULabels:
     """A sampler's answer. `event_share` is each row's weight as an event, and the rest of its weight is a non-event's.
 
-    `risk` gives the probability of the true class for new rows.
+    `risk` gives the probability of the true class for new rows. `ranking`, from a card's risk for each training row or
+    from None, gives each one's probability of being a positive if it has no label. Without it, the shares serve.
     """
 
     event_share: FloatArray
     risk: Callable[[Any], FloatArray]
+    ranking: Callable[[FloatArray | None], FloatArray] | None = None
 
     @property
     def prior(self) -> float:
@@ -58,9 +60,12 @@ def sample_labels(sampler: Any, X: Any, labelled: BoolArray, prior: float | None
     return labels
 
 
-def unlabelled_ranking(labels: PULabels, labelled: BoolArray, table: Table) -> "pd.Series[float]":
-    """Each unlabelled row's out-of-sample probability of being a positive, under its label, highest first."""
-    shares = pd.Series(labels.event_share, table.index, name="probability")
+def unlabelled_ranking(
+    labels: PULabels, labelled: BoolArray, table: Table, card_risk: FloatArray | None = None
+) -> "pd.Series[float]":
+    """Each unlabelled row's probability of being a positive, under its label, highest first."""
+    probabilities = labels.ranking(card_risk) if labels.ranking else labels.event_share
+    shares = pd.Series(probabilities, table.index, name="probability")
     return shares[~labelled].sort_values(ascending=False, kind="stable")
 
 

@@ -76,7 +76,7 @@ class PUSampler(Protocol):
 
     A labelled row's share is 1. An unlabelled row's is hard or soft, and comes from a model that did not see the row.
     The mean share is the prior, and must match `prior` if that is given. Options called `estimator`, `random_state` or
-    `n_jobs` that are None are filled in by the caller.
+    `n_jobs` that are None are filled in by the caller. Data that do not determine a prior raise a `PriorError`.
     """
 
     def __call__(self, X: Any, labelled: BoolArray, prior: float | None, /) -> PULabels: ...

@@ -17,4 +17,9 @@ def pslpipe_pu_samplers() -> list[Component]:
 
 @hookimpl
 def pslpipe_estimators() -> list[Component]:
-    return [Component("PUClassifier", "The PU samplers around any classifier", f"{__name__}.classifier:PUClassifier")]
+    return [
+        Component("PUClassifier", "The PU samplers around any classifier", f"{__name__}.classifier:PUClassifier"),
+        Component(
+            "rank_unlabelled", "Likeliest positives first, with no prior", f"{__name__}.classifier:rank_unlabelled"
+        ),
+    ]

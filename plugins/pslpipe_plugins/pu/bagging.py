@@ -7,8 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from pslpipe import BoolArray, PULabels, number_option
 from pslpipe_plugins.pu.base import Committee, Sampler, fit_and_score
-from pslpipe_plugins.pu.calibration import calibrated
-from pslpipe_plugins.pu.prior import estimate_prior
+from pslpipe_plugins.pu.labels import Scored, labels_from
 
 ROTATION = 10
 
@@ -46,6 +45,8 @@ class Bagging(Sampler):
         for rows, out, (_, own) in zip(in_bag, spared, results, strict=True):
             sums[~rows] += own
             even_sums[out] += own[out[~rows]]
+        scores = sums / (~in_bag).sum(axis=0)
         # A mean of fewer votes spreads more, so the prior compares positives and others on equally many.
-        prior = prior or estimate_prior(even_sums / spared.sum(axis=0), labelled)
-        return calibrated(sums / (~in_bag).sum(axis=0), Committee([fitted for fitted, _ in results]), labelled, prior)
+        first = scores if prior else even_sums / spared.sum(axis=0)
+        scored = Scored(first=first, final=scores, model=Committee([fitted for fitted, _ in results]))
+        return labels_from(scored, self, X, labelled, prior)

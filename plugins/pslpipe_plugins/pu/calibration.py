@@ -19,7 +19,7 @@ class CalibratedModel:
     risks: FloatArray
 
     def __call__(self, X: Any) -> FloatArray:
-        return np.asarray(np.interp(_log_odds(self.model(X)), GRID, self.risks))
+        return np.asarray(np.interp(squeezed_log_odds(self.model(X)), GRID, self.risks))
 
 
 def calibrated(scores: FloatArray, model: Callable[[Any], FloatArray], labelled: BoolArray, prior: float) -> PULabels:
@@ -28,7 +28,7 @@ def calibrated(scores: FloatArray, model: Callable[[Any], FloatArray], labelled:
     expected = expected_counts(table, prior)
     used = table.non_events[0] > 0
     if_unlabelled = 1 - expected.non_events[0, used] / table.non_events[0, used]
-    shares = np.where(labelled, 1.0, np.interp(_log_odds(scores), GRID[used], if_unlabelled))
+    shares = np.where(labelled, 1.0, np.interp(squeezed_log_odds(scores), GRID[used], if_unlabelled))
     # Between the points of the grid the mean drifts by a hair.
     hidden = max(prior * len(shares) - labelled.sum(), 0) / max(shares[~labelled].sum(), 1e-300)
     shares = np.where(labelled, 1.0, np.minimum(shares * hidden, 1))
@@ -37,11 +37,11 @@ def calibrated(scores: FloatArray, model: Callable[[Any], FloatArray], labelled:
 
 def counted(scores: FloatArray, labelled: BoolArray) -> CountTables:
     """The labelled and the unlabelled rows at each point of the grid."""
-    places = np.rint((_log_odds(scores) - GRID[0]) / (GRID[1] - GRID[0])).astype(int)
+    places = np.rint((squeezed_log_odds(scores) - GRID[0]) / (GRID[1] - GRID[0])).astype(int)
     counts = (np.bincount(places[rows], minlength=len(GRID)).astype(float)[None] for rows in (labelled, ~labelled))
     return CountTables(np.arange(len(GRID)), *counts)
 
 
-def _log_odds(scores: FloatArray) -> FloatArray:
+def squeezed_log_odds(scores: FloatArray) -> FloatArray:
     # Squeezed, not clipped, so that the order of the scores survives at both ends.
     return np.asarray(logit(0.005 + 0.99 * np.clip(scores, 0, 1)))

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -10,6 +11,7 @@ from pslpipe import (
     ComponentParameters,
     FloatArray,
     Planner,
+    PriorError,
     as_labels,
     as_seed,
     remember_inputs,
@@ -27,7 +29,8 @@ class PUClassifier(ComponentParameters, ClassifierMixin, BaseEstimator):  # type
     ----------
     estimator : the base classifier. None is the sampler's own choice of trees.
     sampler : a registered name or an instance. Its options are nested parameters, as in `sampler__tolerance`.
-    prior : the share of true positives among all rows. None estimates it.
+    prior : the share of true positives among all rows. None estimates it, or raises a `PriorError` if the data do
+        not determine it.
     positive : the label of the known positives, if it is not the last of two or the only one.
     encode : turn text columns and gaps into numbers. False hands the table on as it is, to a pipeline of your own.
     n_jobs, random_state : for the sampler.
@@ -35,7 +38,7 @@ class PUClassifier(ComponentParameters, ClassifierMixin, BaseEstimator):  # type
     Attributes
     ----------
     prior_ : the prior that was given or estimated.
-    unlabelled_proba_ : each unlabelled training row's out-of-sample probability of being a positive, highest first.
+    unlabelled_proba_ : each unlabelled training row's probability of being a positive, highest first.
     """
 
     _families: ClassVar = {"sampler": "pu_samplers"}
@@ -88,3 +91,15 @@ class PUClassifier(ComponentParameters, ClassifierMixin, BaseEstimator):  # type
         tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def rank_unlabelled(X: Any, y: Any, **settings: Any) -> "pd.Series[int]":
+    """Each unlabelled row's rank, from 1 for the likeliest positive, under its label in `X` and in that order.
+
+    It needs no prior. `y` and the `settings` are those of `PUClassifier`.
+    """
+    try:
+        rows = PUClassifier(**settings).fit(X, y).unlabelled_proba_.index
+    except PriorError as error:
+        rows = X.index[error.order] if isinstance(X, pd.DataFrame | pd.Series) else pd.Index(error.order)
+    return pd.Series(np.arange(1, len(rows) + 1), rows, name="rank")

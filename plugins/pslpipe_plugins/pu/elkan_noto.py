@@ -3,9 +3,8 @@ from typing import Any
 import attrs
 
 from pslpipe import BoolArray, PULabels
-from pslpipe_plugins.pu.base import CrossFittingSampler, forest
-from pslpipe_plugins.pu.calibration import calibrated
-from pslpipe_plugins.pu.prior import estimate_prior
+from pslpipe_plugins.pu.base import CrossFittingSampler
+from pslpipe_plugins.pu.labels import Scored, default_forest, labels_from
 
 
 @attrs.frozen(kw_only=True)
@@ -18,5 +17,6 @@ class ElkanNoto(CrossFittingSampler):
     """
 
     def __call__(self, X: Any, labelled: BoolArray, prior: float | None) -> PULabels:
-        scores, model = self.cross_fit(self.classifier(self.estimator, forest(100, leaf=5)), X, labelled)
-        return calibrated(scores, model, labelled, prior or estimate_prior(scores, labelled))
+        scores, model = self.cross_fit(self.classifier(self.estimator, default_forest()), X, labelled)
+        scored = Scored(first=scores, final=scores, model=model, first_is_default_forest=self.estimator is None)
+        return labels_from(scored, self, X, labelled, prior)

@@ -5,8 +5,7 @@ import numpy as np
 
 from pslpipe import BoolArray, PULabels, number_option
 from pslpipe_plugins.pu.base import forest
-from pslpipe_plugins.pu.calibration import calibrated
-from pslpipe_plugins.pu.prior import estimate_prior
+from pslpipe_plugins.pu.labels import Scored, labels_from
 from pslpipe_plugins.pu.relabelling import Relabelling
 
 TREES = 30
@@ -30,4 +29,4 @@ class Spies(Relabelling):
         first, _ = self.cross_fit(self.classifier(self.estimator, forest(TREES, leaf=5)), X, labelled & ~spies)
         negatives = self.reliable_negatives(first, labelled, spies)
         scores, final = self.cross_fit(self.final_classifier(TREES), X, labelled, labelled | negatives)
-        return calibrated(scores, final, labelled, prior or estimate_prior(first, labelled))
+        return labels_from(Scored(first=first, final=scores, model=final), self, X, labelled, prior)

@@ -4,9 +4,7 @@ import attrs
 import numpy as np
 
 from pslpipe import BoolArray, PULabels, number_option
-from pslpipe_plugins.pu.base import forest
-from pslpipe_plugins.pu.calibration import calibrated
-from pslpipe_plugins.pu.prior import estimate_prior
+from pslpipe_plugins.pu.labels import Scored, default_forest, labels_from
 from pslpipe_plugins.pu.relabelling import Relabelling
 
 
@@ -20,8 +18,9 @@ class TwoStep(Relabelling):
     likely: float = number_option(0.4, 0.0, 1.0)
 
     def __call__(self, X: Any, labelled: BoolArray, prior: float | None) -> PULabels:
-        first, _ = self.cross_fit(self.classifier(self.estimator, forest(100, leaf=5)), X, labelled)
+        first, _ = self.cross_fit(self.classifier(self.estimator, default_forest()), X, labelled)
         negatives = self.reliable_negatives(first, labelled, labelled)
         positives = labelled | (~negatives & (first > np.quantile(first[labelled], self.likely)))
         scores, model = self.cross_fit(self.final_classifier(100), X, positives, positives | negatives)
-        return calibrated(scores, model, labelled, prior or estimate_prior(first, labelled))
+        scored = Scored(first=first, final=scores, model=model, first_is_default_forest=self.estimator is None)
+        return labels_from(scored, self, X, labelled, prior)
