@@ -89,9 +89,7 @@ class Run:
     def write_ranking(self, path: str) -> None:
         ranking = self.estimator.unlabelled_proba_
         assert ranking is not None
-        rows = self.sample.X.loc[ranking.index]
-        scored = {"row": ranking.index.to_numpy(), "probability": ranking.to_numpy()}
-        write_table([scored | beside_inputs({name: cells.values for name, cells in rows.items()}, scored)], path)
+        write_ranked_rows(path, self.sample.X.loc[ranking.index], probability=ranking.to_numpy())
 
     def print(self, as_json: bool) -> None:
         card = self.estimator.card_
@@ -99,6 +97,17 @@ class Run:
             print_json({"card": storage.to_dict(card), "left_out": self.estimator.left_out_, **self.content})
         else:
             click.echo("\n\n".join([card.describe(threshold=self.threshold), _pipeline(card), *self.text]))
+
+
+def write_ranked_rows(path: str, rows: Any, **figures: Any) -> None:
+    """The rows as CSV, after their numbers and the `figures`."""
+    scored = {"row": rows.index.to_numpy(), **figures}
+    write_table([scored | beside_inputs({name: cells.values for name, cells in rows.items()}, scored)], path)
+
+
+def write_ranks(path: str, rows: Any) -> None:
+    """Without a prior there is only an order, and no figure that could pass for a probability."""
+    write_ranked_rows(path, rows, rank=np.arange(1, len(rows) + 1))
 
 
 def _held_out_scores(card: Card, train: Sample, test: Sample, n_rules: int) -> Any:

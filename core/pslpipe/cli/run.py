@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pslpipe.cli.main import notice
 from pslpipe.cli.settings import column_values
 from pslpipe.cli.shared import check_outputs, reads_tables, takes_threshold, takes_weights
+from pslpipe.errors import PriorError
 from pslpipe.plugin.registry import registry
 
 if TYPE_CHECKING:
@@ -45,7 +47,9 @@ STEPS = registry().family("run_steps").working()
 @click.option("--stage-loss", metavar="NAME")
 @click.option("--search", metavar="NAME")
 @click.option("--pu", metavar="NAME", help="A PU sampler, if the rows without the event's label are only unlabelled.")
-@click.option("--prior", type=float, help="With --pu, the share of true events among all rows.  [default: estimated]")
+@click.option(
+    "--prior", type=float, help="With --pu, the share of true events among all rows.  [default: estimated, if possible]"
+)
 @click.option(
     "--ranked", metavar="FILE", help="With --pu, write the unlabelled rows as CSV, likeliest positives first."
 )
@@ -83,6 +87,7 @@ def run(
     outputs = [out, *(path for step, values in steps for path in step.outputs(**values))]
     check_outputs(outputs, [data, config, costs], tables=[ranked])
     from pslpipe.cli import training  # only here: --help needs neither numba nor scikit-learn
+    from pslpipe.cli.result import write_ranks
     from pslpipe.cli.samples import read_costs
 
     estimator = training.configured(config, named | {"costs": costs and read_costs(costs)}, assignments)
@@ -98,7 +103,17 @@ def run(
             training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, threshold)
             return
     sample = training.training_sample(estimator, data, target, reading, weight, group)
-    result = training.fit(estimator, sample, folds, threshold)
+    try:
+        result = training.fit(estimator, sample, folds, threshold)
+    except PriorError as error:
+        if not ranked:
+            raise
+        write_ranks(ranked, sample.X.iloc[error.order])
+        notice(f"The unlabelled rows are ranked in {ranked}, but there is no card.")
+        if out or as_json or any(any(values.values()) for _, values in steps):
+            raise
+        notice(str(error))
+        return
     if out:
         estimator.save(out)
     if ranked:
