@@ -13,7 +13,7 @@ from harness import publish, read, seconds
 from sklearn.metrics import log_loss, roc_auc_score
 from worker import fold_of, simulated
 
-from pslpipe import ProbabilisticScoringList, PUClassifier, read_table, registry, validate
+from pslpipe import PriorError, ProbabilisticScoringList, PUClassifier, read_table, registry, validate
 
 FAMILIES = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}
 
@@ -159,9 +159,21 @@ def priors(options):
     for path in options.paths:
         X, y = read(path)
         draws = (y * (np.random.default_rng(seed).random(len(y)) < 0.3) for seed in range(5))
-        estimate = np.mean([PUClassifier().fit(X, labelled).prior_ for labelled in draws])
+        estimates, ranges = [], []
+        for labelled in draws:
+            try:
+                estimates.append(PUClassifier().fit(X, labelled).prior_)
+            except PriorError as error:
+                ranges.append(error.bounds)
         rows.append(
-            {"table": path.stem, "rows": f"{len(y):,}", "true prior": f"{y.mean():.2f}", "estimate": f"{estimate:.2f}"}
+            {
+                "table": path.stem,
+                "rows": f"{len(y):,}",
+                "true prior": f"{y.mean():.2f}",
+                "estimated": f"{len(estimates)} of 5",
+                "estimate": f"{np.mean(estimates):.2f}" if estimates else "",
+                "range, if refused": "{:.2f} to {:.2f}".format(*np.mean(ranges, axis=0)) if ranges else "",
+            }
         )
     publish("priors", rows)
 
