@@ -60,13 +60,14 @@ class WeightSums:
         return type(self)(self.weight + other.weight, self.squares + other.squares, by_group)
 
     def evidence(self, frequencies: bool) -> Evidence:
-        """The first identifier that repeats is the group."""
-        group = next((name for name, sums in self.by_group.items() if _repeats(sums)), None)
-        if frequencies and group is None:
+        """Of the identifiers that repeat, the group is the one that ties the outcomes together most, or the first."""
+        if frequencies and not self.by_group:
             return Evidence()
         squares = self.weight if frequencies else self.squares
         row_effect = _design_effect(self.weight, squares)
-        effect = row_effect if group is None else _group_effect(self.by_group[group], row_effect)
+        effects = {name: _group_effect(sums, row_effect) for name, sums in self.by_group.items() if _repeats(sums)}
+        group = max(effects, key=effects.__getitem__, default=None)
+        effect = row_effect if group is None else effects[group]
         if frequencies and effect == row_effect:
             return Evidence(group=group)
         # Kish's size, for each class apart: few non-events of great weight make the events no fewer.

@@ -11,6 +11,7 @@ MOST_CODES = 6
 # A code next to the measurements shows only by being so many times as frequent as its neighbours.
 SPIKE = 3.0
 LEAST_LEVELS = 10
+LEAST_ROWS = 3
 
 
 def undeclared_codes(values: FloatArray) -> list[float]:
@@ -20,7 +21,10 @@ def undeclared_codes(values: FloatArray) -> list[float]:
         return []
     levels, counts = np.unique(values[np.isfinite(values)].astype(float), return_counts=True)
     found = _small_negative_codes(levels, counts) or _far_codes(levels)
-    return sorted({*found, *_far_codes(levels[~np.isin(levels, found)][::-1])})
+    found += _far_codes(levels[~np.isin(levels, found)][::-1])
+    # One or two values such as 99 may as well be outliers.
+    is_telling = counts[np.isin(levels, found)].sum() >= LEAST_ROWS or max(map(abs, found), default=0) >= 999
+    return sorted(found) if is_telling else []
 
 
 def _looks_like_code(value: float) -> bool:

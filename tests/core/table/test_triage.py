@@ -95,6 +95,11 @@ def test_people_stay_together_in_validation_unasked(cli):
     assert evaluate(psl, X, y)["stages"].equals(evaluate(psl, X, y, groups=X.patient_id)["stages"])
 
 
+def test_of_two_identifiers_the_one_that_ties_outcomes_together_is_the_group():
+    table = repeated_noise(0).rename(columns={"patient_id": "household_id"})
+    assert fit(table.drop(columns="y").assign(doctor_id=table.index % 300), table.y).group_ == "household_id"
+
+
 def test_visits_with_outcomes_of_their_own_all_count():
     psl = fit(X.assign(patient_id=PERSON), Y)
     assert (psl.group_, printed(psl)) == ("patient_id", printed(fit(X, Y)))
