@@ -54,7 +54,9 @@ def risk(model, X, **options):
 
 
 def printed(model):
-    return [(str(rule), rule.points, rule.missing_points) for rule in model.rules_]
+    return [
+        (str(rule), rule.points, question.missing_points) for question in model.questions_ for rule in question.rules
+    ]
 
 
 @st.composite

@@ -41,7 +41,7 @@ def test_its_components_run_from_the_command_line(program, site, tmp_path):
     card = json.loads(program("run", "data.csv", "--target", "outcome", *options.split(), PYTHONPATH=site).stdout)[
         "card"
     ]
-    assert card["rules"][0]["condition"]["cut"] == 60
+    assert card["questions"][0]["rules"][0]["condition"]["cut"] == 60
     assert min(card["stages"][3][0]["risks"]) == 0.2
     assert card["stage_losses"][3] < card["stage_losses"][0] < 0
     assert card["pipeline"]["settings"]["calibrator"] == {"name": "linear", "margin": 0.2}

@@ -1,4 +1,4 @@
-"""Every combination of the installed components must learn a planted rule.
+"""Every combination of the installed components must learn three planted rules, whose classes overlap.
 
 PSLPIPE_MATRIX holds the name of a tox environment. Where that names components, as `py311-lookahead-beta` does, all
 combinations with those run; `matrix` runs the whole product; anything else runs a subset that covers every pair.
@@ -10,7 +10,8 @@ import os
 import pytest
 
 from pslpipe import registry
-from pslpipe.testing import CHECKS, check_component, check_learns
+from pslpipe.testing.checks import check_component, checked_families
+from pslpipe.testing.examples import check_learns, planted_table
 
 FAMILIES = {
     "binarizer": "binarizers",
@@ -43,17 +44,19 @@ def combinations(environment):
 @pytest.mark.parametrize(
     "names", combinations(os.environ.get("PSLPIPE_MATRIX", "")), ids=lambda names: "-".join(map(str, names))
 )
-def test_combination_learns_the_planted_rule(names):
-    check_learns(**dict(zip(FAMILIES, names, strict=True)))
+def test_combination_learns_the_planted_rules(names):
+    settings = dict(zip(FAMILIES, names, strict=True))
+    check_learns(**settings | ({"labelled_share": 0.7, "prior": planted_table()[1].mean()} if settings["pu"] else {}))
 
 
 @pytest.mark.parametrize(
     ("family", "name"),
     [
         (family, name)
-        for family in CHECKS
+        for family in checked_families()
         if family not in ("readers", "backends")
         for name in registry().family(family).usable()
+        if name != "gdfs"  # it is slow, and has an environment of its own
     ],
 )
 def test_contract(family, name):

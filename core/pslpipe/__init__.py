@@ -1,7 +1,8 @@
 """Score cards that a person can work by hand.
 
-This is the one public module, for users and plugin authors alike. `__init__.pyi` lists its names, and each is imported
-on first use, so that declaring a plugin loads neither numba nor scikit-learn.
+This module holds what users call, and the protocols and types of a plugin author. `__init__.pyi` lists the core's
+names, and plugins add theirs. Each is imported on first use, so that declaring a plugin loads neither numba nor
+scikit-learn.
 """
 
 from importlib.util import find_spec
@@ -9,7 +10,11 @@ from typing import Any
 
 import lazy_loader
 
-_core_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_core_name, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_core_name("registry")().family("estimators").names()])
 
 
 def __getattr__(name: str) -> Any:

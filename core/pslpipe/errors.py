@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
 
 
 class PslpipeError(ValueError):
@@ -11,13 +10,6 @@ class PslpipeError(ValueError):
 
 class DataError(PslpipeError):
     """A table, outcome or weight cannot be used as it is."""
-
-
-class PriorError(DataError):
-    """Positive-unlabelled data do not determine the prior, and none was given."""
-
-    bounds: tuple[float, float]  # the lowest and the highest prior that they allow
-    order: Any  # the positions of the unlabelled rows, likeliest positives first
 
 
 class SettingError(PslpipeError):

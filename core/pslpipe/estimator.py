@@ -5,19 +5,21 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
+import attrs
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from pslpipe.arrays import FloatArray, IntArray
-from pslpipe.card.model import Card
-from pslpipe.card_text import Names
+from pslpipe.card.card import Card, Names
 from pslpipe.errors import PslpipeWarning
-from pslpipe.fitting import fit_card
-from pslpipe.notices import notices
-from pslpipe.plugin.parameters import ComponentParameters, remember_inputs
+from pslpipe.pipeline.fitting import fit_card
+from pslpipe.pipeline.notices import notices
+from pslpipe.pipeline.parameters import ComponentParameters, remember_inputs
+from pslpipe.pipeline.settings import FAMILIES, Settings
+from pslpipe.search.policy import SearchPolicy
 from pslpipe.table.frames import Table
 from pslpipe.table.outcome import Label
 
@@ -36,6 +38,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     binarizer, calibrator, stage_loss, search : a registered name or an instance. `stage_loss` also takes a scorer's
         name, or a function `f(y_true, y_prob, sample_weight)`. Options are nested parameters, as in `search__depth`.
     cascade_loss : "sum", "last" or a function of the stage losses; searches that look beyond one stage minimise it.
+    search_policy : a `SearchPolicy`, with the penalties for chance. Its options are nested parameters too.
+    guide : a model whose risks the search approximates. None searches on the labels themselves.
+    outcome : a kind of outcome from a plugin, if `y` does not simply hold each row's class.
     pu : a PU sampler, if only some of the events are labelled and the other rows are unlabelled.
     prior : with `pu`, the share of true events among all rows. None estimates it, if the data determine it.
     positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
@@ -68,13 +73,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     group_ : the column by which the rows were grouped, or None.
     """
 
-    _families: ClassVar = {
-        "binarizer": "binarizers",
-        "calibrator": "calibrators",
-        "stage_loss": "losses",
-        "search": "searches",
-        "pu": "pu_samplers",
-    }
+    _families: ClassVar = FAMILIES
 
     def __init__(
         self,
@@ -88,6 +87,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         stage_loss: Any = "log-loss",
         cascade_loss: Any = "sum",
         search: Any = "stepwise",
+        search_policy: SearchPolicy | None = None,
+        guide: Any = None,
+        outcome: Any = None,
         pu: Any = None,
         prior: float | None = None,
         positive: Label | None = None,
@@ -118,6 +120,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.stage_loss = stage_loss
         self.cascade_loss = cascade_loss
         self.search = search
+        self.search_policy = search_policy
+        self.guide = guide
+        self.outcome = outcome
         self.pu = pu
         self.prior = prior
         self.positive = positive
@@ -139,12 +144,21 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    def settings(self) -> Settings:
+        """The parameters as the pipeline takes them: checked and frozen."""
+        return Settings(**{name: getattr(self, name) for name in attrs.fields_dict(Settings)})
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the card from an array or a frame, which may have text columns and gaps."""
-        card, bins, self.unlabelled_proba_ = fit_card(self, X, y, sample_weight)
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        card, bins, attributes = fit_card(self.settings(), X, y, sample_weight)
+        for name, value in ({"unlabelled_proba_": None} | attributes).items():
+            setattr(self, name, value)
         self.prior_ = card.prior.share if card.prior else None
         self.card_, self.columns_, self.left_out_ = card, bins.columns, bins.left_out
         self.rules_, self.best_stage_, self.stage_losses_ = card.rules_, card.best_stage_, card.stage_losses_
+        self.questions_ = card.questions_
         self.classes_, self.group_ = card.classes_, bins.evidence.group
         remember_inputs(self, card.inputs, card.named_inputs)
         for notice in notices(card, bins):
@@ -195,8 +209,8 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
         return self._card.inspect(max_stage, feature_names)
 
-    def export(self, to: Any, stage: int | None = None, **options: Any) -> str:
-        """The card as text, from an exporter such as "sql", with that exporter's options."""
+    def export(self, to: Any, stage: int | None = None, **options: Any) -> Any:
+        """The card as text or bytes, from an exporter such as "sql", with that exporter's options."""
         return self._card.export(to, stage, **options)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -182,7 +182,7 @@ def cluster(options):
     import dask.dataframe
     from distributed import Client
 
-    from pslpipe_plugins.cluster.backend import LOOPBACK
+    from pslpipe_plugins.cluster.scheduler import LOOPBACK
 
     def part(seed):
         X, y = simulated(200_000, 40, seed)

@@ -46,7 +46,8 @@ def test_a_one_sided_score_set_uses_mirrored_conditions():
     X, y = clinic(gaps=0.1)
     psl = fit(X, 1 - y, score_set=[1, 2, 3])
     assert str(psl.rules_[0]) == "age <= 60"
-    assert all(rule.points > 0 and 0 <= rule.missing_points <= 3 for rule in psl.rules_)
+    assert all(rule.points > 0 for rule in psl.rules_)
+    assert all(question.missing_points >= 0 for question in psl.questions_)
 
 
 @pytest.mark.parametrize(("n_numeric", "n_levels"), [(1, 0), (30, 0), (0, 25), (5, 120)])

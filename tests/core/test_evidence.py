@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from pslpipe import Required, RiskTable, SettingError, cascadize, evaluate
+from pslpipe import Required, SettingError, cascadize, evaluate
+from pslpipe.card.risks import RiskTable
 from tables import clinic, count_tables, fit, risk, true_risk
 
 X, Y = clinic()

@@ -8,16 +8,16 @@ from tables import clinic, fit, risk
 
 def test_missing_points_are_neutral_where_training_had_no_gaps():
     X, y = clinic()
-    rule = fit(X, y).rules_[0]
-    assert rule.missing_points == round(rule.points * (X.age > 60).mean())
+    question = fit(X, y).questions_[0]
+    assert question.missing_points == round(question.bands[1].points * (X.age > 60).mean())
 
 
 @pytest.mark.parametrize("old", [True, False])
 def test_missing_points_are_learned_where_it_had(old):
     X, y = clinic(3000)
     X["age"] = X.age.mask(((X.age > 60) == old) & (X.index % 3 == 0))
-    rule = fit(X, y, max_stages=1).rules_[0]
-    assert (rule.column, rule.missing_points) == ("age", rule.points * old)
+    question = fit(X, y, max_stages=1).questions_[0]
+    assert (question.column, question.missing_points) == ("age", question.bands[old].points)
 
 
 def test_a_gap_or_a_new_category_is_flagged_and_its_interval_covers_both_answers():

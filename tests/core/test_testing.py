@@ -4,7 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pslpipe.testing import check_component, planted_table
+from pslpipe import SoftLabels
+from pslpipe.testing.checks import check_component
+from pslpipe.testing.examples import planted_table
+from pslpipe_plugins.dynamic.predictor import with_trees
+from pslpipe_plugins.dynamic.static import FixedOrder
 
 
 @attrs.frozen
@@ -29,12 +33,23 @@ class ByTotal:
         ("losses", lambda tables, risk: tables.nats(risk) / tables.weight.sum(), "depend on the others"),
         ("scorers", lambda y, p, sample_weight=None: np.abs(y - p).mean(), "repeated rows"),
         ("exporters", lambda card, stage: str(card), "depend on the stage"),
+        ("exporters", lambda card, stage: f"{stage} questions", "the card's cuts"),
+        ("exporters", lambda card, stage: card.export("sql", stage).replace("<= 6", "< 6"), "must be the card's"),
+        ("exporters", lambda card, stage: card.export("python", stage).replace(".lower()", ""), "must be the card's"),
+        ("policies", lambda task: with_trees(task, FixedOrder(-np.array([0, 1, 0, 1.0]))), "planted column"),
+        ("guides", lambda rows, required: SoftLabels(np.full((len(rows.labels), 2), 0.5)), "rate of events"),
+        ("searches", lambda problem: [choice.rule for choice in problem.extend([])], "planted rule on 'ward'"),
         ("searches", lambda problem: [], "planted rule"),
     ],
 )
 def test_a_broken_promise_is_named(family, component, promise):
     with pytest.raises(AssertionError, match=promise):
         check_component(family, component)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_check_says_nothing_of_its_own_data():
+    check_component("exporters", "sql")
 
 
 @pytest.mark.parametrize("name", ["csv", "xlsx", "parquet"])

@@ -1,6 +1,7 @@
 import pytest
 
-from pslpipe import card_text, cascadize
+from pslpipe import cascadize
+from pslpipe_plugins.layout.words import percent
 from tables import clinic, risk
 
 CARD = cascadize(
@@ -16,9 +17,7 @@ def ask(cli):
 
 def test_it_stops_once_the_decision_is_settled(ask):
     text = ask("70", "2,5")
-    assert (
-        f"Total 7, risk {card_text.percent(risk(CARD, {'age': 70, 'marker': 2.5}, stage=2)[0])} (95% interval" in text
-    )
+    assert f"Total 7, risk {percent(risk(CARD, {'age': 70, 'marker': 2.5}, stage=2)[0])} (95% interval" in text
     assert "Decision after 2 question(s): high risk" in text
     assert "ward" not in text
 
@@ -26,13 +25,13 @@ def test_it_stops_once_the_decision_is_settled(ask):
 def test_it_asks_again_after_a_typo_and_accepts_unknown(ask):
     text = ask("sevnty", "1,500", "70", "Unknown", "nroth", " NORTH")
     assert text.count("Type a plain number") == 2
-    assert "marker > 1.5: not known" in text
+    assert "marker is not known" in text
     assert "Did you mean 'north'?" in text
-    assert "ward is None or north: yes" in text
+    assert "ward is None or north: +3" in text
 
 
 def test_it_never_asks_for_a_column_twice(ask):
     between = risk(CARD, {"age": [70, 85], "marker": 1, "ward": "east"}).mean()
     text = ask("85", "1", "east", options=["--threshold", between])
     assert text.count("age: ") == 1
-    assert "age > 80: yes" in text
+    assert "age is over 80: +1" in text

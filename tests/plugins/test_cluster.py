@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from sklearn.tree import DecisionTreeClassifier
 
 from pslpipe import PslpipeError, PUClassifier, load, validate
-from pslpipe_plugins.cluster.backend import LOOPBACK, Dask
+from pslpipe_plugins.cluster.scheduler import LOOPBACK, DaskCluster
 from pslpipe_plugins.searches.greedy import Greedy
 from tables import clinic, fit, printed, risk, three_classes
 
@@ -113,7 +113,7 @@ def test_stored_indexes_codes_row_numbers_and_people_are_treated_as_on_one_machi
     for number in range(5):
         part = table[number * 8000 : (number + 1) * 8000]
         part.set_index("age").to_parquet(f"parts/{number}.parquet")
-    lazy = Dask().read("parts")
+    lazy = DaskCluster().read("parts")
     there = fit(lazy.drop(columns="outcome").astype({"unit": "category"}), lazy["outcome"], max_stages=4)
     here = fit(
         lazy.drop(columns="outcome").compute().astype({"unit": "category"}), table.outcome.to_numpy(), max_stages=4

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pslpipe import CardError, cascadize, load
+from pslpipe import CardError, Component, cascadize, load, registry
 from tables import clinic, fit, risk, three_classes
 
 NASTY = [
@@ -120,12 +120,40 @@ def test_sql_keeps_columns_reads_text_cells_and_misses_none_in_silence():
         by_sql(psl.export("sql"), X.drop(columns="age"))
 
 
-def test_sql_takes_no_number_from_the_start_of_other_text():
+NUMBERS = ["7e+1", "-7e-1", "+70.", " 70 ", "70%", "70 %", ".7E2", "infinity", "-INF", "Yes", "n/a", "", "60"]
+NO_NUMBERS = ["7_0", "70-80", "2020-01-01", "70.1.2", "<5", "1e", "e5", "--70", "1e2e3", "1e2.5", "0x46", "7 0", "+"]
+
+
+def test_every_reading_of_a_cell_gives_one_answer_or_none():
     card = cascadize([("age", ">", 60, 4)], *clinic())
-    cells = pd.DataFrame({"age": ["70-80", "2020-01-01", "70.1.2", "<5", "7e+1", "-7e-1", "+70."]})
+    cells = pd.DataFrame({"age": NUMBERS + NO_NUMBERS})
+    expected = card.total_points(cells[: len(NUMBERS)]).tolist()
+    assert expected == [4, 0, 4, 4, 4, 4, 4, 4, 0, 0, 2, 2, 0]
+    assert by_python(card.export("python"), cells[: len(NUMBERS)])["points"].tolist() == expected
     for scored in by_sql(card.export("sql"), cells):
-        assert scored["points"].tolist() == [card.rules[0].missing_points] * 4 + [4, 0, 4]
-    assert 'source."7" AS kept_1' in card.export("sql", table=2024, keep=7)
+        assert scored["points"][: len(NUMBERS)].tolist() == expected
+        assert scored[len(NUMBERS) :].isna().all(axis=None)
+    for cell in NO_NUMBERS:
+        for score in (card.predict, lambda row: by_python(card.export("python"), pd.DataFrame([row]))):
+            with pytest.raises(ValueError, match="holds numbers"):
+                score({"age": cell})
+
+
+def test_names_of_tables_and_columns_may_be_numbers():
+    assert 'source."7" AS kept_1' in fit(*clinic()).export("sql", table=2024, keep=7)
+
+
+def test_an_exporter_may_give_bytes_and_is_found_by_its_suffix(cli, monkeypatch, tmp_path):
+    def zipped(card, stage):
+        return b"PK\x03\x04\xff" + bytes([stage])
+
+    zipped.suffix = ".xlsx"
+    monkeypatch.setitem(registry().family("exporters").claims, "zipped", {"test": Component("zipped", "", zipped)})
+    psl = fit(*clinic())
+    psl.save("card.json")
+    cli("export", "card.json", "--out", "card.xlsx", "--stage", 2)
+    assert (tmp_path / "card.xlsx").read_bytes() == psl.export("zipped", 2) == b"PK\x03\x04\xff\x02"
+    assert "would not be a .xlsx" in cli("export", "card.json", "--to", "sql", "--out", "a.xlsx", exits=2).stderr
 
 
 @pytest.mark.parametrize("name", [*NASTY, "[x](http://example.org)", "a\nb"])

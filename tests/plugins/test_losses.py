@@ -6,7 +6,7 @@ from scipy.stats import entropy
 from sklearn import metrics
 
 from pslpipe import CountTables, SettingError, registry
-from pslpipe.engine.objectives import stage_loss
+from pslpipe.search.losses import stage_loss
 from tables import as_rows, clinic, count_tables, fit, printed, risk
 
 

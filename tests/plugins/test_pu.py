@@ -13,18 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from pslpipe import (
-    DataError,
-    PriorError,
-    PUClassifier,
-    Sample,
-    SettingError,
-    load,
-    predictions_by_stage,
-    rank_unlabelled,
-    registry,
-    validate,
-)
+from pslpipe import DataError, PriorError, PUClassifier, SettingError, load, rank_unlabelled, registry, validate
+from pslpipe_plugins.validation.predictions import predictions_by_stage
+from pslpipe_plugins.validation.sample import Sample
 from tables import clinic, fit, risk, true_risk
 
 every_sampler = pytest.mark.parametrize("sampler", registry().family("pu_samplers").usable())

@@ -12,7 +12,8 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
-from pslpipe import card_text, evaluate, plot_tree, validate
+from pslpipe import evaluate, plot_tree, validate
+from pslpipe_plugins.layout.words import percent
 from pslpipe_plugins.report.plots import plot_calibration, plot_decision_curve, plot_roc
 from pslpipe_plugins.tree.diagram import diagram
 from tables import clinic, fit, risk
@@ -64,7 +65,7 @@ def test_the_calculator_gives_pythons_risk(tmp_path):
     for answers, (shown, interval, _) in zip(cases, found["seen"][3:], strict=True):
         case = dict(zip([MARKUP, "marker", "ward"], answers, strict=False))
         assert shown == risk(PSL, case, stage=len(case))[0]
-        lower, upper = map(card_text.percent, PSL.predict_interval(case, stage=len(case))[0])
+        lower, upper = map(percent, PSL.predict_interval(case, stage=len(case))[0])
         assert interval == f"95% interval {lower} to {upper}"
     assert found["seen"][-2][2] == "Next: marker"
     assert found["seen"][-1][2].startswith("You can stop here: high risk")

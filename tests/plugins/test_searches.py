@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import entropy
 from sklearn.isotonic import isotonic_regression
 
-from pslpipe import CodedRows, registry
+from pslpipe import registry
+from pslpipe.counts.counting import CodedRows
 from pslpipe_plugins.searches.greedy import Greedy
 from pslpipe_plugins.searches.lookahead import Lookahead
 from tables import PAPER, clinic, fit, printed

@@ -84,8 +84,8 @@ def test_the_stability_index_finds_the_rule_that_shifted():
     assert evaluate(PSL, X)["psi"]["psi"].abs().max() < 1e-12
     index = evaluate(PSL, NEW.assign(age=NEW.age + 20))["psi"]["psi"]
     old, new = (np.array([share, 1 - share]) for share in ((X.age > 60).mean(), (NEW.age > 40).mean()))
-    assert index["age > 60"] == pytest.approx(((new - old) * np.log(new / old)).sum(), rel=0.01)
-    assert index["total"] > 0.1 > index.drop(["total", "age > 60"]).max()
+    assert index["age"] == pytest.approx(((new - old) * np.log(new / old)).sum(), rel=0.01)
+    assert index["total"] > 0.1 > index.drop(["total", "age"]).max()
 
 
 def test_recalibration_keeps_the_rules_and_meets_the_new_rate():
@@ -100,7 +100,7 @@ def test_reasons_are_the_largest_moves_from_the_average():
     moves = steps - steps.mean(axis=1, keepdims=True)
     for own, text in zip(moves.T[:50], PSL.reasons(X[:50], top=1)["reason_1"], strict=True):
         rule = np.abs(own).argmax()
-        assert text.startswith(f"{PSL.rules_[rule]}: ")
+        assert text.startswith(f"{PSL.questions_[rule].column}: ")
         assert text.endswith(f"({own[rule]:+.1f})")
 
 

@@ -1,1 +1,8 @@
-"""The fitted card: plain data that predicts, prints and saves itself."""
+"""The fitted card: plain data that predicts and saves itself, with neither numba nor scikit-learn.
+
+`__init__.pyi` lists the names that plugins may use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,14 +8,11 @@ import warnings
 
 import click
 
+from pslpipe.cli.output import notice
 from pslpipe.errors import PslpipeError, PslpipeWarning
 from pslpipe.plugin.registry import registry
 
 BAD_INPUT = 2
-
-
-def notice(message: str) -> None:
-    click.echo(message, err=True)
 
 
 class PluginGroup(click.Group):

@@ -38,11 +38,13 @@ def require_number(name: str, value: Any, least: float, most: float = float("inf
         raise SettingError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
 
 
-def number_option(default: float | None, least: float, most: float = float("inf"), *, optional: bool = False) -> Any:
-    """An attrs field that takes a number within bounds. It must be whole if `least` is an `int`."""
+def number_option(
+    default: float | None, least: float, most: float = float("inf"), *, whole: bool = False, optional: bool = False
+) -> Any:
+    """An attrs field that takes a number within bounds. It takes None too if that is the default, or if `optional`."""
 
     def check(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
-        require_number(field.name, value, least, most, whole=isinstance(least, int))
+        require_number(field.name, value, least, most, whole=whole)
 
     validator: Callable[..., Any] = attrs.validators.optional(check) if optional or default is None else check
     return attrs.field(default=default, validator=validator)

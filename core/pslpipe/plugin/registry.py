@@ -49,6 +49,20 @@ class Family:
             raise PluginError(f"The name {name!r} among the {self.name} is claimed by {' and '.join(owners)}.")
         return next(iter(owners.values()))
 
+    def holds(self, choice: Any) -> bool:
+        """Whether a name, a class or an instance is of this family."""
+        return self.find(choice) is not None
+
+    def find(self, choice: Any) -> tuple[str, str] | None:
+        """The name of a component that is given in any of those ways, and the plugin that owns it."""
+        kind = choice if hasattr(choice, "__qualname__") else type(choice)
+        targets = (kind, f"{kind.__module__}:{kind.__qualname__}")
+        for name, owners in self.claims.items():
+            for owner, component in owners.items():
+                if name == choice or component.target in targets:
+                    return name, owner
+        return None
+
     def load(self, name: str) -> Any:
         """The component's class or function."""
         return self.component(name).load()
@@ -88,13 +102,9 @@ class Registry:
 
     def origin(self, choice: Any) -> tuple[str, str | None]:
         """The registered name of a component, given by name or as an instance, and the distribution that owns it."""
-        kind = choice if hasattr(choice, "__qualname__") else type(choice)
-        targets = (kind, f"{kind.__module__}:{kind.__qualname__}")
         for family in self.families.values():
-            for name, owners in family.claims.items():
-                for owner, component in owners.items():
-                    if name == choice or component.target in targets:
-                        return name, owner.partition(":")[0]
+            if found := family.find(choice):
+                return found[0], found[1].partition(":")[0]
         return name_of(choice), None
 
     def _register(self, owner: str, entry: EntryPoint) -> None:

@@ -27,8 +27,18 @@ def pslpipe_searches() -> list[Component]:
 
 
 @hookspec
-def pslpipe_pu_samplers() -> list[Component]:
-    """From positives and unlabelled rows to class weights: `PUSampler`."""
+def pslpipe_guides() -> list[Component]:
+    """From rows to the soft labels that a search approximates: `Guide`."""
+
+
+@hookspec
+def pslpipe_outcomes() -> list[Component]:
+    """Outcomes other than plain classes: `OutcomeKind`."""
+
+
+@hookspec
+def pslpipe_triages() -> list[Component]:
+    """Which columns are no predictors: `Triage`."""
 
 
 @hookspec
@@ -38,7 +48,7 @@ def pslpipe_scorers() -> list[Component]:
 
 @hookspec
 def pslpipe_exporters() -> list[Component]:
-    """From a card to text: `Exporter`."""
+    """From a card to text or bytes: `Exporter`."""
 
 
 @hookspec
@@ -57,13 +67,13 @@ def pslpipe_commands() -> list[Component]:
 
 
 @hookspec
-def pslpipe_run_steps() -> list[Component]:
-    """Further options of `pslpipe run`, and what they do once the card is fitted: `RunStep`."""
+def pslpipe_checks() -> list[Component]:
+    """What `check_component` runs for the family that has the component's name: a function of the thing to check."""
 
 
 @hookspec
 def pslpipe_estimators() -> list[Component]:
-    """Estimators and fitting functions that `from pslpipe import name` finds, by the component's name."""
+    """Estimators, functions and types that `from pslpipe import name` finds, by the component's name."""
 
 
 @hookspec

@@ -159,7 +159,7 @@ class Layout:
         values = {column.name: column.value_of(cell) for column, cell in cells}
         has_percent = any(column.percent or (type(cell) is str and "%" in cell) for column, cell in cells)
         needs_care = None in values.values() or has_percent or table.percent_columns
-        return self.read(table, columns) if needs_care else values
+        return {name: float(read[0]) for name, read in self.read(table, columns).items()} if needs_care else values
 
     def _positions(self, table: Table, columns: Sequence[Column]) -> list[int]:
         if table.named and (self.named or set(self.inputs) <= set(table.names)):

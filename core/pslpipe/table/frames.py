@@ -108,7 +108,7 @@ def find_name(names: Sequence[str], name: str | int) -> int:
         return int(name)
     if names.count(name) == 1:
         return names.index(name)
-    matches = [position for position, own in enumerate(names) if cell_key(own) == cell_key(name)]
+    matches = [position for position, known in enumerate(names) if cell_key(known) == cell_key(name)]
     if not matches:
         raise DataError(no_such("column", name, names))
     if len(matches) > 1:

@@ -46,27 +46,40 @@ class Outcome:
             by_label = [int(cell_key(label) == cell_key(self.event)) for label in labels]
         else:
             by_label = [self.classes.index(_match(label, self.classes)) for label in labels]
-            by_label = by_label if self.event is None else [int(own == self.event_position) for own in by_label]
+            by_label = (
+                by_label if self.event is None else [int(position == self.event_position) for position in by_label]
+            )
         return np.array([*by_label, 0], np.uint8).take(codes)
 
 
-def read_outcome(y: Any, positive: Label | None = None, unlabelled: bool = False) -> tuple[Outcome, IntArray]:
-    """The outcome, and `y` encoded. With `unlabelled`, all but the event's label, blanks too, marks an unlabelled row."""
-    codes, labels = _distinct_labels(y, unlabelled)
-    outcome = _outcome(str(getattr(y, "name", None) or "outcome"), labels, len(y), positive, unlabelled)
+def read_outcome(y: Any, positive: Label | None = None, *, blanks_allowed: bool = False) -> tuple[Outcome, IntArray]:
+    """The outcome, and `y` encoded. With `blanks_allowed`, a blank is no event, and one label alone is the event."""
+    y = as_labels(y)
+    codes, labels = _distinct_labels(y, blanks_allowed)
+    name = str(getattr(y, "name", None) or "outcome")
+    if blanks_allowed and len(labels) == 1:
+        event = _match(labels[0] if positive is None else positive, tuple(labels), SettingError)
+        outcome = Outcome(name, (False, True), int(event) if isinstance(event, float) else event, against_rest=True)
+    else:
+        outcome = _with_classes(name, labels, len(y), positive)
+    outcome = attrs.evolve(outcome, blanks_allowed=blanks_allowed)
     return outcome, outcome._encoded(codes, labels)
 
 
-def _outcome(name: str, labels: list[Label], n_rows: int, positive: Label | None, unlabelled: bool) -> Outcome:
-    if unlabelled and len(labels) == 1:
-        event = _match(labels[0] if positive is None else positive, tuple(labels), SettingError)
-        return Outcome(name, (False, True), int(event) if isinstance(event, float) else event, True, True)
-    outcome = _with_classes(name, labels, n_rows, positive)
-    if unlabelled and outcome.event is None:
-        raise SettingError(
-            "Only binary classification is supported with unlabelled rows. Name the event with --positive (positive=)."
-        )
-    return attrs.evolve(outcome, blanks_allowed=unlabelled)
+def as_labels(y: Any) -> Any:
+    """The outcome as a Series or a 1-D array."""
+    if y is None:
+        raise DataError("Fitting requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series):
+        return y
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        return y.iloc[:, 0]
+    # As objects, so that numpy does not turn a NaN among text labels into the label "nan".
+    array = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if array.ndim == 0 or array.size != len(array):
+        raise DataError(f"y should be a 1d array of labels, and not a {type(y).__name__} of shape {array.shape}.")
+    name = getattr(y, "name", None)
+    return pd.Series(array.ravel(), name=name) if isinstance(name, str) else array.ravel()
 
 
 def _with_classes(name: str, labels: list[Label], n_rows: int, positive: Label | None) -> Outcome:
@@ -87,7 +100,7 @@ def _with_classes(name: str, labels: list[Label], n_rows: int, positive: Label |
 
 
 def _match(label: Any, classes: tuple[Label, ...], error: type[Exception] = DataError) -> Label:
-    for reading in (lambda own: own, cell_key, _meaning):
+    for reading in (lambda written: written, cell_key, _meaning):
         if matches := [known for known in classes if reading(known) == reading(label)]:
             return matches[0]
     raise error(no_such("outcome label", label, classes))

@@ -6,12 +6,12 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol
 
 import attrs
 import pandas as pd
 
 from pslpipe.errors import DataError, SettingError
-from pslpipe.plugin.contracts import Reader
 from pslpipe.plugin.registry import registry
 from pslpipe.table.frames import find_name
 from pslpipe.table.spelling import cell_key
@@ -62,6 +62,19 @@ class ReadOptions:
         if not (self.missing or self.missing_in):
             return {}
         return {name: markers for name in columns if (markers := self.markers_for(name))}
+
+
+class Reader(Protocol):
+    """Reads files with one of its `suffixes`, or optional leading `signatures`, as frames with the same columns.
+
+    The index is each row's number in the file, for messages. With `options.chunk_rows` set, memory should not grow
+    with the file. A file that can be read in more than one way raises `DataError`.
+    """
+
+    @property
+    def suffixes(self) -> tuple[str, ...]: ...
+
+    def __call__(self, path: Path, options: ReadOptions, /) -> Iterator[pd.DataFrame]: ...
 
 
 def read_chunks(source: str | os.PathLike[str], options: ReadOptions) -> Iterator[pd.DataFrame]:

@@ -15,8 +15,9 @@ MISSING_SPELLINGS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "nat", "null", "\\n", "missing"}
 )
 MISSING_SPELLINGS |= {"?", ".", "-", "--", "–", "—"}
-# A number in a cell, after `cell_key`. Python and JavaScript read this pattern alike.
+# A number in a cell, after `cell_key`.
 NUMBER = re.compile(r"([-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity))(?: ?%)?")
+INFINITIES = tuple(sign + word for sign in ("", "+", "-") for word in ("inf", "infinity"))
 # How Python writes a binary string, and so how it reaches a CSV file.
 WRITTEN_BYTES = re.compile(r"b'([^'\\]*)'")
 # A comma that can only be a decimal mark: 1,500 and 1,125 may be thousands.

@@ -1,9 +1,9 @@
 import click
 
-import pslpipe
+from pslpipe.cli import decides
 
 
-@pslpipe.decides
+@decides
 @click.command()
 @click.argument("card", type=click.Path(exists=True, dir_okay=False))
 def command(card: str, threshold: float | None, stop_at_interval: bool, level: float) -> None:
@@ -11,6 +11,8 @@ def command(card: str, threshold: float | None, stop_at_interval: bool, level: f
 
     Answer "unknown" where a value is not known.
     """
+    from pslpipe import load
+    from pslpipe.card import Stopping, threshold_of
     from pslpipe_plugins.ask.interview import interview
 
-    interview(pslpipe.Stopping(pslpipe.load(card), pslpipe.threshold_of(threshold)), level, stop_at_interval)
+    interview(Stopping(load(card), threshold_of(threshold)), level, stop_at_interval)

@@ -15,7 +15,7 @@ class NelderMead:
     equally wide, so the search runs there.
     """
 
-    starts: int = number_option(3, 1)
+    starts: int = number_option(3, 1, whole=True)
 
     def __call__(self, column: ColumnCuts) -> list[int]:
         last, found = column.n_cuts - 1, []

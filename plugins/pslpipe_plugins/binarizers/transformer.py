@@ -6,17 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pslpipe import (
-    UNKNOWN,
-    CodedRule,
-    ComponentParameters,
-    FloatArray,
-    Layout,
-    ProbabilisticScoringList,
-    Problem,
-    Table,
-    remember_inputs,
-)
+from pslpipe import CodedRule, FloatArray, ProbabilisticScoringList, Problem
+from pslpipe.card import UNKNOWN, answers_to
+from pslpipe.pipeline import ComponentParameters, remember_inputs
+from pslpipe.table import Layout, Table
 
 
 class SupervisedBinarizer(ComponentParameters, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -47,7 +40,9 @@ class SupervisedBinarizer(ComponentParameters, TransformerMixin, BaseEstimator):
             self._columns = [problem.bins.columns[rule.column] for rule in rules]
             return []
 
-        psl = ProbabilisticScoringList((-1, 1), search=note_each_column, **self.get_params(deep=False))
+        psl = ProbabilisticScoringList(
+            (-1, 1), max_rules_per_column=1, search=note_each_column, **self.get_params(deep=False)
+        )
         card = psl.fit(X, y, sample_weight).card_
         self._layout = Layout(card.inputs, card.named_inputs, type(self).__name__)
         remember_inputs(self, card.inputs, card.named_inputs)
@@ -59,7 +54,7 @@ class SupervisedBinarizer(ComponentParameters, TransformerMixin, BaseEstimator):
         values = self._layout.read(table, self._columns)
         binary = np.empty((table.n_rows, len(self._columns)))
         for out, condition, column in zip(binary.T, self.conditions_, self._columns, strict=True):
-            out[:] = condition.answers(values[column.name], column)
+            out[:] = answers_to(condition, column, values[column.name])
         return np.where(binary == UNKNOWN, np.nan, binary)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray[Any, Any]:

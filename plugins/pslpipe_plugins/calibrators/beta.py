@@ -1,7 +1,8 @@
 import attrs
 import numpy as np
 
-from pslpipe import CountTables, FloatArray, fit_logistic, number_option
+from pslpipe import CountTables, FloatArray, number_option
+from pslpipe.counts import fit_logistic
 
 
 @attrs.frozen

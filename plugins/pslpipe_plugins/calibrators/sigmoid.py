@@ -1,6 +1,7 @@
 import attrs
 
-from pslpipe import CountTables, FloatArray, fit_logistic, number_option
+from pslpipe import CountTables, FloatArray, number_option
+from pslpipe.counts import fit_logistic
 
 
 @attrs.frozen

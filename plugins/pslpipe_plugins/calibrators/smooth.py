@@ -2,7 +2,8 @@ import attrs
 import numpy as np
 from scipy.special import expit, logit
 
-from pslpipe import CountTables, FloatArray, IntArray, fit_logistic, number_option
+from pslpipe import CountTables, FloatArray, IntArray, number_option
+from pslpipe.counts import fit_intercept, fit_logistic
 from pslpipe_plugins.calibrators.isotonic import pool_adjacent_violators
 
 LEAST_SLOPE_KEPT = 0.25
@@ -29,11 +30,7 @@ class Smooth:
         gain = tables.nats(np.broadcast_to(n_events / weight, rows.shape)) - tables.nats(fitted)
         kept = np.maximum(1 - self.chance * n_rules / np.maximum(gain, 1e-9), LEAST_SLOPE_KEPT)
         log_odds = logit(fitted) * kept[:, None] + logit(n_events / weight) * (1 - kept[:, None])
-        for _ in range(4):  # Newton steps on the intercept, so that the mean risk is the event rate again
-            risk = expit(log_odds)
-            excess = (rows * risk).sum(axis=1, keepdims=True) - n_events
-            log_odds -= (excess / (rows * risk * (1 - risk)).sum(axis=1, keepdims=True)).clip(-2, 2)
-        prior = expit(log_odds)
+        prior = expit(log_odds + fit_intercept(log_odds, rows, n_events[:, 0]))
         # An empty total follows the sigmoid as far as its neighbours allow, and does not pull on them.
         pull = np.where(rows > 0, self.pseudo_rows, 1e-12)
         pooled = pool_adjacent_violators(tables.totals.astype(float), tables.events + pull * prior, rows + pull)

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 import pslpipe
+from pslpipe.cli import check_outputs, reads_tables, takes_weights
 
 
-@pslpipe.reads_tables
-@pslpipe.takes_weights
+@reads_tables
+@takes_weights
 @click.command()
 @click.argument("points")
 @click.argument("data")
@@ -33,16 +34,17 @@ def command(
     POINTS is a table with the columns column, operator, value and points. The operators are >, >=, <, <=, =, missing
     and in, whose values are separated by |.
     """
-    pslpipe.check_outputs([out], [points, data])
+    check_outputs([out], [points, data])
     import attrs
 
     from pslpipe_plugins.cascadize.fitting import cascadize
     from pslpipe_plugins.cascadize.items import FIELDS, read_items
+    from pslpipe_plugins.commands.samples import evident_event, read_sample
 
     score = pslpipe.read_table(points, pslpipe.ReadOptions(expected=FIELDS, text=["column"], keep_last_row=True))
     codes = [item.column for item in read_items(score) if item.operator == "in"]
-    sample = pslpipe.read_sample(data, attrs.evolve(reading, text=codes), target, weight=weight, survey=survey_weights)
-    event = positive or pslpipe.evident_event(sample.y)
+    sample = read_sample(data, attrs.evolve(reading, text=codes), target, weight=weight, survey=survey_weights)
+    event = positive or evident_event(sample.y)
     settings: dict[str, Any] = {
         "positive": event,
         "missing_values": attrs.evolve(reading, outcomes=[target]).markers_by_column(list(sample.X.columns)),

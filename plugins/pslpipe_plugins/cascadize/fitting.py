@@ -2,18 +2,11 @@ from typing import Any
 
 import numpy as np
 
-from pslpipe import (
-    NO,
-    YES,
-    Card,
-    Planner,
-    Rule,
-    SettingError,
-    Table,
-    as_labels,
-    card_from_rules,
-)
-from pslpipe_plugins.cascadize.items import read_items
+from pslpipe import Card, Question, Rule, SettingError
+from pslpipe.card import NO, YES, answers_to
+from pslpipe.pipeline import card_from_questions
+from pslpipe.table import Cohort, CohortReader, Table
+from pslpipe_plugins.cascadize.items import Item, read_items
 
 
 def cascadize(
@@ -34,7 +27,7 @@ def cascadize(
     """
     items, table = read_items(score), Table(X)
     names = [table.names[table.find(item.column)] for item in items]
-    planner = Planner(
+    planner = CohortReader(
         positive=positive,
         kinds={name: "category" for name, item in zip(names, items, strict=True) if item.operator == "in"},
         missing_values=missing_values,
@@ -42,20 +35,23 @@ def cascadize(
         include=names,
         ignore=set(table.names) - set(names),
     )
-    cohort = planner.read(X, as_labels(y), sample_weight)
+    cohort = planner.read(X, y, sample_weight)
     if cohort.outcome.event is None:
         raise SettingError(
             "A score has one column of points. Name the class that it predicts with --positive (positive=)."
         )
-    rules = []
-    for name, item in zip(names, items, strict=True):
-        condition = item.condition(cohort.columns[name])
-        by_answer = np.bincount(condition.answers(cohort.values[name], cohort.columns[name]), cohort.weights, 3)
-        share = 1 if condition.operator == "missing" else by_answer[YES] / max(by_answer[NO] + by_answer[YES], 1e-300)
-        rules.append(Rule(condition, (item.points,), (round(item.points * share),)))
-    card = card_from_rules(rules, cohort, reorder=True, **components)
+    questions = [_question(item, cohort, name) for name, item in zip(names, items, strict=True)]
+    card = card_from_questions(questions, cohort, reorder=True, **components)
     _refuse_if_reversed(card)
     return card
+
+
+def _question(item: Item, cohort: Cohort, name: str) -> Question:
+    column = cohort.columns[name]
+    condition = item.condition(column)
+    by_answer = np.bincount(answers_to(condition, column, cohort.values[name]), cohort.weights, 3)
+    share = 1 if condition.operator == "missing" else by_answer[YES] / max(by_answer[NO] + by_answer[YES], 1e-300)
+    return Question(column, (Rule(condition, (item.points,)),), (round(item.points * share),))
 
 
 def _refuse_if_reversed(card: Card) -> None:

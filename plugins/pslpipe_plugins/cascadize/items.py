@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pslpipe import Column, Condition, DataError, cell_key, no_such, with_decimal_point
+from pslpipe import Condition, DataError
+from pslpipe.errors import no_such
+from pslpipe.table import Column, cell_key, with_decimal_point
 
 FIELDS = ("column", "operator", "value", "points")
 OPERATORS: dict[str, Any] = {

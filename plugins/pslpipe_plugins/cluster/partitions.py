@@ -14,21 +14,10 @@ import numpy as np
 import pandas as pd
 from dask.sizeof import sizeof
 
-import pslpipe
-from pslpipe import (
-    Bins,
-    CodedRows,
-    CodedRule,
-    Column,
-    DataError,
-    Drawn,
-    FloatArray,
-    IntArray,
-    Patterns,
-    Planner,
-    SettingError,
-    WeightSums,
-)
+from pslpipe import CodedRule, DataError, FloatArray, IntArray, SettingError
+from pslpipe.binning import Bins, Planner
+from pslpipe.counts import CodedRows, Patterns
+from pslpipe.table import Column, Drawn, Table, WeightSums, duplicates, read_weights, require_explained
 
 FAN_IN = 8
 MOST_CODES = 20
@@ -101,12 +90,12 @@ def prepare(X: Any, y: Any, sample_weight: Any, planner: Planner) -> Partitioned
     drawn, sample = _joined(dask.compute(*on_each(_draw, draws)))
     cohort = planner.read(drawn.X, drawn.y, drawn=Drawn(sample, n_rows))
     if planner.survey_weights is None:
-        pslpipe.require_explained(drawn.weights, list(cohort.values.values()), cohort.labels)
+        require_explained(drawn.weights, list(cohort.values.values()), cohort.labels)
 
     sums = summed(_weight_sums, cohort.outcome, cohort.identifiers, n_rows)
     cohort = attrs.evolve(cohort, evidence=sums.evidence(frequencies))
     # Columns that agree on the sample may differ elsewhere.
-    originals = pslpipe.duplicates(cohort.columns.values(), cohort.values)
+    originals = duplicates(cohort.columns.values(), cohort.values)
     if originals:
         differing = summed(_differing, [(cohort.columns[a], cohort.columns[b]) for a, b in originals.items()])
         originals = {name: original for name, original in originals.items() if name not in differing}
@@ -124,7 +113,7 @@ def prepare(X: Any, y: Any, sample_weight: Any, planner: Planner) -> Partitioned
 def _part(X: pd.DataFrame, y: "pd.Series[Any]", sample_weight: Any = None) -> Part:
     if len(X) != len(y):
         raise DataError("The outcome is not partitioned like the table.")
-    weights = np.ones(len(X)) if sample_weight is None else pslpipe.read_weights(sample_weight, len(X))
+    weights = np.ones(len(X)) if sample_weight is None else read_weights(sample_weight, len(X))
     return Part(X, y, weights) if (kept := weights > 0).all() else Part(X[kept], y[kept], weights[kept])
 
 
@@ -148,7 +137,7 @@ def _joined(draws: Sequence[tuple[Part, IntArray]]) -> tuple[Part, IntArray]:
 def _draw(part: Part, places: IntArray, frequencies: bool, declared: list[Any]) -> tuple[Part, IntArray]:
     """The sampled rows, with one more for each label, category, extreme and gap; and where the sampled ones stand."""
     sampled = np.searchsorted(np.cumsum(part.weights), places, side="right") if frequencies else places
-    rows, codes = [sampled, _first_of_each(part.y)], set(map(pslpipe.Table(part.X).find, declared))
+    rows, codes = [sampled, _first_of_each(part.y)], set(map(Table(part.X).find, declared))
     for position, (_, cells) in enumerate(part.X.items()):
         # A few distinct numbers may turn out to be codes.
         if cells.dtype.kind not in "fiu" or position in codes or cells.iloc[sampled].nunique() <= MOST_CODES:
@@ -166,12 +155,12 @@ def _first_of_each(cells: "pd.Series[Any]") -> IntArray:
 
 
 def _read(part: Part, columns: Sequence[Column]) -> list[FloatArray]:
-    table = pslpipe.Table(part.X)
+    table = Table(part.X)
     return [column.read(table.cells(table.find(column.name)), table.row_name) for column in columns]
 
 
 def _weight_sums(part: Part, outcome: Any, identifiers: Sequence[str], n_rows: int) -> WeightSums:
-    table = pslpipe.Table(part.X)
+    table = Table(part.X)
     groups = {name: table.cells(table.find(name)) for name in identifiers}
     return WeightSums.of(outcome.encode(part.y), len(outcome.classes), part.weights, groups, n_rows)
 

@@ -8,6 +8,9 @@ from typing import Any
 import click
 
 import pslpipe
+from pslpipe import DataError, SettingError
+from pslpipe.cli import check_outputs, print_json, reads_tables
+from pslpipe_plugins.layout.words import aligned, printable
 
 FILE = click.Path(exists=True, dir_okay=False)
 TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".parquet"}
@@ -29,13 +32,13 @@ def cycles() -> None:
 @click.option("--seed", "random_state", type=click.IntRange(0), default=0, show_default=True)
 def tune(cases: tuple[str, ...], out: str, invented: int, **settings: Any) -> None:
     """Tune the ranking on CASES: files with one JSON object a line, each with "actions" and "targets"."""
-    pslpipe.check_outputs([out], list(cases))
+    check_outputs([out], list(cases))
     from pslpipe_plugins.cycles import tuning
     from pslpipe_plugins.cycles.invented import invent_cases
 
     weights = tuning.tune([*_cases(cases), *invent_cases(invented, settings["random_state"])], **settings)
     weights.save(out)
-    report, aligned = weights.report, pslpipe.card_text.aligned
+    report = weights.report
     losses = [[name, f"{loss:.3f}"] for name, loss in report["held_out_loss"].items()]
     matters = sorted(report["loss_added_without"].items(), key=lambda pair: -pair[1])
     click.echo(aligned([[f"ranking of {report['held_out_cases']} held-out cases", "loss"], *losses]) + "\n")
@@ -49,7 +52,7 @@ def tune(cases: tuple[str, ...], out: str, invented: int, **settings: Any) -> No
     )
 
 
-@pslpipe.reads_tables
+@reads_tables
 @cycles.command
 @click.argument("log")
 @click.option(
@@ -65,7 +68,7 @@ def suggest(
     from pslpipe_plugins.cycles import Weights, suggesting
 
     if not columns and Path(log).suffix.lower() in TABLE_SUFFIXES:
-        raise pslpipe.SettingError(f"{log} is a table: name the columns that make up an action with --column.")
+        raise SettingError(f"{log} is a table: name the columns that make up an action with --column.")
     actions = (
         _table_actions(log, columns, reading)
         if columns
@@ -75,7 +78,7 @@ def suggest(
     if not found:
         click.echo(f"No cycle is repeated in these {len(actions):,} actions.", err=True)
     if as_json:
-        pslpipe.print_json([suggestion._asdict() for suggestion in found])
+        print_json([suggestion._asdict() for suggestion in found])
         return
     for place, (cycle, score, metrics) in enumerate(found, 1):
         summary = (
@@ -85,7 +88,7 @@ def suggest(
             "\n".join(
                 [
                     f"{place}. {len(cycle)} action(s), {summary}",
-                    *(f"     {pslpipe.card_text.printable(str(a))}" for a in cycle),
+                    *(f"     {printable(str(a))}" for a in cycle),
                 ]
             )
         )
@@ -94,8 +97,10 @@ def suggest(
 def _table_actions(path: str, columns: tuple[str, ...], reading: pslpipe.ReadOptions) -> list[str]:
     import attrs
 
+    from pslpipe.table import Table
+
     frame = pslpipe.read_table(path, attrs.evolve(reading, expected=columns, numbers=(), keep_last_row=True))
-    parts = frame.iloc[:, [pslpipe.Table(frame).find(name) for name in columns]].astype(str).fillna("")
+    parts = frame.iloc[:, [Table(frame).find(name) for name in columns]].astype(str).fillna("")
     first_spelling: dict[str, str] = {}
     actions = (":".join(cell.strip() for cell in row) for row in parts.itertuples(index=False))
     return [first_spelling.setdefault(action.lower(), action) for action in actions if action.strip(":")]
@@ -109,7 +114,7 @@ def _lines(path: str, encoding: str | None = None) -> list[str]:
     try:
         return content.decode(encoding or encoding_of(content, path)).splitlines()
     except (UnicodeError, LookupError) as error:
-        raise pslpipe.DataError(f"{path} cannot be read as {encoding} ({error}).") from error
+        raise DataError(f"{path} cannot be read as {encoding} ({error}).") from error
 
 
 def _cases(paths: tuple[str, ...]) -> Iterator[Any]:
@@ -118,4 +123,4 @@ def _cases(paths: tuple[str, ...]) -> Iterator[Any]:
             try:
                 yield from [json.loads(line)] if line.strip() else []
             except ValueError as error:
-                raise pslpipe.DataError(f"Line {number} of {path} is not JSON: {error}") from error
+                raise DataError(f"Line {number} of {path} is not JSON: {error}") from error

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pslpipe import DataError, FloatArray, IntArray, SettingError, no_such
+from pslpipe import DataError, FloatArray, IntArray, SettingError
+from pslpipe.errors import no_such
 
 # A frame, or any mapping from a score's name to its value for each candidate.
 Scores = Any

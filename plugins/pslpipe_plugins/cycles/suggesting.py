@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pslpipe import PluginError, registry, require_number, with_options
+from pslpipe import PluginError, registry
+from pslpipe.plugin import require_number, with_options
 from pslpipe_plugins.cycles.candidates import Log
 from pslpipe_plugins.cycles.distance import are_near
 from pslpipe_plugins.cycles.ranking import cycle_eval, cycle_rank

@@ -7,7 +7,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from pslpipe import DataError, Extra, progress, require_number, with_options
+from pslpipe import DataError, Extra
+from pslpipe.cli import progress
+from pslpipe.plugin import require_number, with_options
 from pslpipe_plugins.cycles.candidates import Log
 from pslpipe_plugins.cycles.distance import cycle_loss
 from pslpipe_plugins.cycles.ranking import Case, Stack

@@ -9,7 +9,8 @@ from typing import Any, Self
 import attrs
 import cattrs
 
-from pslpipe import DataError, atomic_write
+from pslpipe import DataError
+from pslpipe.files import atomic_write
 
 FORMAT, VERSION = "pslpipe-cycle-weights", 1
 DEFAULT_FILE = Path(__file__).with_name("default_weights.json")

@@ -34,3 +34,8 @@ def pslpipe_estimators() -> list[Component]:
             "DynamicSelector", "Acquires features one at a time, case by case", f"{__name__}.selector:DynamicSelector"
         )
     ]
+
+
+@hookimpl
+def pslpipe_checks() -> list[Component]:
+    return [Component("policies", "Holds a policy to its contract", f"{__name__}.check:check_policy")]

@@ -27,13 +27,13 @@ class Gdfs:
     validation loss has not improved for `patience` epochs.
     """
 
-    hidden: int = number_option(128, 1)
+    hidden: int = number_option(128, 1, whole=True)
     dropout: float = number_option(0.3, 0.0, 0.9)
     learning_rate: float = number_option(1e-3, 1e-9)
-    batch_size: int = number_option(128, 1)
-    temperatures: int = number_option(5, 2)
-    epochs: int = number_option(40, 1)
-    patience: int = number_option(8, 1)
+    batch_size: int = number_option(128, 1, whole=True)
+    temperatures: int = number_option(5, 2, whole=True)
+    epochs: int = number_option(40, 1, whole=True)
+    patience: int = number_option(8, 1, whole=True)
     device: str = "cpu"
 
     def __call__(self, task: Task) -> "Networks":

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pslpipe import FloatArray, SettingError, find_name, require_number
+from pslpipe import FloatArray, SettingError
+from pslpipe.plugin import require_number
+from pslpipe.table import find_name
 
 
 def named_groups(groups: Any, inputs: Sequence[str]) -> dict[Any, list[str]]:

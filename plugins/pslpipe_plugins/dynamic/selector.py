@@ -10,21 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.validation import check_is_fitted
 
-from pslpipe import (
-    BoolArray,
-    ComponentParameters,
-    FloatArray,
-    Planner,
-    SettingError,
-    as_labels,
-    as_seed,
-    find_name,
-    name_of,
-    remember_inputs,
-    require_number,
-)
+from pslpipe import BoolArray, FloatArray, SettingError
+from pslpipe.pipeline import ComponentParameters, as_seed, remember_inputs
+from pslpipe.plugin import name_of, require_number
+from pslpipe.table import CohortReader, as_labels, find_name
 from pslpipe_plugins.dynamic.grouping import feature_costs, named_groups
 from pslpipe_plugins.dynamic.task import Features, Task
+from pslpipe_plugins.features import matrix_encoder
 from pslpipe_plugins.plotting import axis_or_new
 
 
@@ -68,9 +60,9 @@ class DynamicSelector(ComponentParameters, ClassifierMixin, BaseEstimator):  # t
     def fit(self, X: Any, y: Any) -> Self:
         policy = self.component("policy")
         require_number("budget", self.budget, 0.0)
-        cohort = Planner().read(X, as_labels(y))
+        cohort = CohortReader().read(X, y)
         cohort.warn_of_columns()
-        self._encoder, inputs = cohort.matrix_encoder(), cohort.table.names
+        self._encoder, inputs = matrix_encoder(cohort), cohort.table.names
         groups = named_groups(self.groups, inputs)
         usable = {name: any(column in cohort.columns for column in columns) for name, columns in groups.items()}
         costs = feature_costs(self.costs, groups, inputs, usable)

@@ -10,3 +10,8 @@ def pslpipe_exporters() -> list[Component]:
         Component("python", "One function with no dependencies", f"{__name__}.python:Python"),
         Component("markdown", "The printed card as tables", f"{__name__}.markdown:Markdown"),
     ]
+
+
+@hookimpl
+def pslpipe_checks() -> list[Component]:
+    return [Component("exporters", "Holds an exporter to its contract", f"{__name__}.check:check_exporter")]

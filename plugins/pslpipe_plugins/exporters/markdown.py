@@ -2,7 +2,9 @@ import re
 
 import attrs
 
-from pslpipe import Card, card_text, number_option
+from pslpipe import Card, number_option
+from pslpipe_plugins.layout import card_text
+from pslpipe_plugins.layout.words import printable
 
 MARKUP = re.compile(r"[\\`*_\[\]<|&~$!#]|(?<=\w)[:@.](?=[/a-zA-Z])")
 
@@ -12,6 +14,7 @@ class Markdown:
     """The printed card, as GitHub-flavoured tables."""
 
     threshold: float = number_option(0.5, 0.0, 1.0)
+    suffix = ".md"
 
     def __call__(self, card: Card, stage: int) -> str:
         parts = [f"## {_escaped(card_text.title(card))}", *map(_escaped, card_text.preamble(card))]
@@ -25,7 +28,7 @@ class Markdown:
 
 
 def _escaped(text: str) -> str:
-    return MARKUP.sub(r"\\\g<0>", card_text.printable(text))
+    return MARKUP.sub(r"\\\g<0>", printable(text))
 
 
 def _table(rows: list[list[str]], n_left: int) -> str:

@@ -1,43 +1,56 @@
 import keyword
+import textwrap
 
 import attrs
 
-from pslpipe import MISSING_SPELLINGS, PADDING, YES_NO_SPELLINGS, Card, Column, Rule
+from pslpipe import Card
+from pslpipe.card import Lookup, ScoringTable
+from pslpipe.table import PADDING
 
-# Users' text enters the code only through repr().
-HEAD = '''def {name}(row):
+# Users' text enters the code only through repr(). The steps are those that `Lookup` describes.
+FUNCTION = '''def {name}(row):
     """Score one case, given as a mapping from column name to value.
 
     Returns its points, the probability of the event, and the columns whose value was not known.
     """
-    unknown = []
+    questions = [
+{questions}
+    ]
+    risks = {{
+{risks}
+    }}
 
-    def text(cell):
-        return (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip({padding!r})
+    def number_in(text):
+        digits = text.lower().removesuffix("%").removesuffix(" ")
+        try:
+            return float(digits) if not digits.strip("0123456789+-.e") else None
+        except ValueError:
+            return None
 
-    def not_known(column):
-        if column not in unknown:
-            unknown.append(column)
+    def answer_to(question, cell):
+        if cell is None or str(cell) in ("nan", "<NA>"):
+            return len(question["points"]) - 1
+        text = (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip({padding!r})
+        word = text if question["case_matters"] else text.lower()
+        if word in question["words"]:
+            return question["words"][word]
+        number = number_in(text)
+        if number is None and question["is_number"]:
+            raise ValueError(f"{{question['column']!r}} holds numbers, not {{cell!r}}.")
+        if number in question["numbers"]:
+            return question["numbers"][number]
+        for cut, inclusive, answer in question["ranges"]:
+            if number < cut or (inclusive and number == cut):
+                return answer
+        return question["above"]
 
-    def number(column, markers):
-        cell = row[column]
-        if cell is None or text(cell).lower() in markers or text(cell).lower() in {missing!r}:
-            return not_known(column)
-        value = {yes_no!r}.get(text(cell).lower())
-        value = float(text(cell).rstrip("%") if isinstance(cell, (str, bytes)) else cell) if value is None else value
-        return not_known(column) if value != value or value in markers else value
-
-    def is_one_of(column, met, unmet, case_matters):
-        cell = row[column]
-        key = text(cell) if case_matters else text(cell).lower()
-        if key not in met + unmet and key.lstrip("+-")[:1].isdigit():
-            try:
-                key = float(key)
-            except ValueError:
-                pass
-        return not_known(column) if cell is None or key not in met + unmet else key in met
-
-    points = 0
+    points, unknown = 0, []
+    for question in questions:
+        answer = answer_to(question, row[question["column"]])
+        points += question["points"][answer]
+        if answer == len(question["points"]) - 1 and question["column"] not in unknown:
+            unknown.append(question["column"])
+    return {{"points": points, "probability": risks[points], "unknown": unknown}}
 '''
 
 
@@ -51,35 +64,19 @@ class Python:
     """One function that imports nothing."""
 
     name: str = attrs.field(default="score", validator=_is_a_name)
+    suffix = ".py"
 
     def __call__(self, card: Card, stage: int) -> str:
         card.require_two_classes("Python export")
-        (table,) = card.stages[stage]
-        head = HEAD.format(
+        lookups, (risks,) = ScoringTable.of(card, stage)
+        return FUNCTION.format(
             name=self.name,
             padding=PADDING,
-            missing=sorted(MISSING_SPELLINGS),
-            yes_no={word: value for word, value in YES_NO_SPELLINGS.items() if len(word) > 1},
+            questions=textwrap.indent("\n".join(map(_literal, lookups)), " " * 8),
+            risks="\n".join(f"        {total}: {risk!r}," for total, risk in risks.items()),
         )
-        lines = [line for rule in card.rules[:stage] for line in _lines(rule, card.column_named[rule.column])]
-        lines += [
-            "risks = {",
-            *(f"    {total}: {risk!r}," for total, risk in zip(table.totals, table.risks, strict=True)),
-            "}",
-        ]
-        lines.append('return {"points": points, "probability": risks[points], "unknown": unknown}')
-        return head + "".join(f"    {line}\n" for line in lines)
 
 
-def _lines(rule: Rule, column: Column) -> list[str]:
-    condition = rule.condition
-    if column.kind != "number":
-        met, unmet = condition.divide({**column.written_forms, **column.codes}, column)
-        value, test = f"is_one_of({column.name!r}, {met!r}, {unmet!r}, {column.case_matters})", "value"
-    else:
-        value, test = f"number({column.name!r}, {[*column.missing_numbers, *column.missing_text]!r})", "False"
-        if condition.cut is not None:
-            test = f"value {'==' if condition.operator == '=' else condition.operator} {condition.cut!r}"
-        if condition.float32_twin is not None:
-            test += f" {'or value ==' if '=' in condition.operator else 'and value !='} {condition.float32_twin!r}"
-    return [f"value = {value}", f"points += {rule.missing_points} if value is None else {rule.points} if {test} else 0"]
+def _literal(lookup: Lookup) -> str:
+    fields = lookup._asdict() | {"points": [points for (points,) in lookup.points]}
+    return "\n".join(["{", *(f"    {name!r}: {value!r}," for name, value in fields.items()), "},"])

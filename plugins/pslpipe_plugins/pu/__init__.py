@@ -1,6 +1,29 @@
 """Learning from labelled positives and unlabelled rows."""
 
-from pslpipe import Component, hookimpl
+from typing import Any
+
+from pslpipe import Component, hookimpl, hookspec
+
+
+class Hooks:
+    @hookspec
+    def pslpipe_pu_samplers(self) -> list[Component]:  # type: ignore[empty-body]
+        """From positives and unlabelled rows to soft labels: `PUSampler`."""
+
+
+@hookimpl
+def pslpipe_addhooks(manager: Any) -> None:
+    manager.add_hookspecs(Hooks)
+
+
+@hookimpl
+def pslpipe_outcomes() -> list[Component]:
+    return [Component("unlabelled", "Only some events are labelled; pu= chooses it", f"{__name__}.outcome:Unlabelled")]
+
+
+@hookimpl
+def pslpipe_checks() -> list[Component]:
+    return [Component("pu_samplers", "Holds a PU sampler to its contract", f"{__name__}.check:check_sampler")]
 
 
 @hookimpl
@@ -19,6 +42,9 @@ def pslpipe_pu_samplers() -> list[Component]:
 def pslpipe_estimators() -> list[Component]:
     return [
         Component("PUClassifier", "The PU samplers around any classifier", f"{__name__}.classifier:PUClassifier"),
+        Component("PUSampler", "The contract of a PU sampler", f"{__name__}.unlabelled:PUSampler"),
+        Component("PULabels", "What a PU sampler returns", f"{__name__}.unlabelled:PULabels"),
+        Component("PriorError", "The data do not determine the prior", f"{__name__}.errors:PriorError"),
         Component(
             "rank_unlabelled", "Likeliest positives first, with no prior", f"{__name__}.classifier:rank_unlabelled"
         ),

@@ -5,9 +5,10 @@ import numpy as np
 from joblib import delayed
 from sklearn.tree import DecisionTreeClassifier
 
-from pslpipe import BoolArray, PULabels, number_option
+from pslpipe import BoolArray, number_option
 from pslpipe_plugins.pu.base import Committee, Sampler, fit_and_score
 from pslpipe_plugins.pu.labels import Scored, labels_from
+from pslpipe_plugins.pu.unlabelled import PULabels
 
 ROTATION = 10
 
@@ -20,7 +21,7 @@ class Bagging(Sampler):
     calibration need out-of-bag scores for the positives too.
     """
 
-    bags: int = number_option(100, ROTATION)
+    bags: int = number_option(100, ROTATION, whole=True)
 
     def __call__(self, X: Any, labelled: BoolArray, prior: float | None) -> PULabels:
         rng = np.random.default_rng(self.random_state or 0)

@@ -12,7 +12,8 @@ from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import StratifiedKFold
 
-from pslpipe import BoolArray, FloatArray, SettingError, number_option, take_rows
+from pslpipe import BoolArray, FloatArray, SettingError, number_option
+from pslpipe.table import take_rows
 
 
 def forest(n_trees: int, leaf: int) -> Any:
@@ -46,8 +47,8 @@ class Sampler:
     """Options that are None take the value of the estimator that the sampler serves."""
 
     estimator: Any = attrs.field(default=None, validator=is_classifier)
-    random_state: int | None = number_option(None, 0)
-    n_jobs: int | None = number_option(None, -64)
+    random_state: int | None = number_option(None, 0, whole=True)
+    n_jobs: int | None = number_option(None, -64, whole=True)
 
     def classifier(self, chosen: Any, default: Any, offset: int = 0) -> Any:
         """A fresh copy, seeded unless the user has seeded it."""
@@ -64,7 +65,7 @@ class Sampler:
 
 @attrs.frozen(kw_only=True)
 class CrossFittingSampler(Sampler):
-    folds: int = number_option(3, 2)
+    folds: int = number_option(3, 2, whole=True)
 
     def cross_fit(
         self, model: Any, X: Any, y: BoolArray, used: BoolArray | None = None

@@ -7,7 +7,9 @@ import attrs
 import numpy as np
 from scipy.special import logit
 
-from pslpipe import BoolArray, CountTables, FloatArray, PULabels, expected_counts, fit_logistic
+from pslpipe import BoolArray, CountTables, FloatArray
+from pslpipe.counts import fit_logistic
+from pslpipe_plugins.pu.unlabelled import PULabels, expected_counts
 
 # Scores are put on a grid of log odds, so that they make a small count table.
 GRID = np.linspace(-5.5, 5.5, 221)

@@ -7,17 +7,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pslpipe import (
-    ComponentParameters,
-    FloatArray,
-    Planner,
-    PriorError,
-    as_labels,
-    as_seed,
-    remember_inputs,
-    sample_labels,
-    unlabelled_ranking,
-)
+from pslpipe import FloatArray
+from pslpipe.pipeline import ComponentParameters, as_seed, remember_inputs
+from pslpipe.table import CohortReader
+from pslpipe_plugins.features import matrix_encoder
+from pslpipe_plugins.pu.errors import PriorError
+from pslpipe_plugins.pu.outcome import Unlabelled
+from pslpipe_plugins.pu.unlabelled import sample_labels, unlabelled_ranking
 
 
 class PUClassifier(ComponentParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -64,10 +60,10 @@ class PUClassifier(ComponentParameters, ClassifierMixin, BaseEstimator):  # type
 
     def fit(self, X: Any, y: Any) -> Self:
         """`y` marks the known positives: 1 and 0, 1 and -1, true and false, or one label with blanks."""
-        planner = Planner(positive=self.positive, unlabelled=True, typed=self.encode)
-        cohort = planner.read(X, as_labels(y))
+        planner = CohortReader(positive=self.positive, read_outcome=Unlabelled().read, typed=self.encode)
+        cohort = planner.read(X, y)
         cohort.warn_of_columns()
-        self._encoder = cohort.matrix_encoder() if self.encode else None
+        self._encoder = matrix_encoder(cohort) if self.encode else None
         features, labelled = self._encoder.encode(cohort.values) if self._encoder else X, cohort.labels == 1
         defaults = {"estimator": self.estimator, "random_state": as_seed(self.random_state), "n_jobs": self.n_jobs}
         labels = sample_labels(self.component("sampler"), features, labelled, self.prior, **defaults)

@@ -2,9 +2,10 @@ from typing import Any
 
 import attrs
 
-from pslpipe import BoolArray, PULabels
+from pslpipe import BoolArray
 from pslpipe_plugins.pu.base import CrossFittingSampler
 from pslpipe_plugins.pu.labels import Scored, default_forest, labels_from
+from pslpipe_plugins.pu.unlabelled import PULabels
 
 
 @attrs.frozen(kw_only=True)

@@ -6,13 +6,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from pslpipe import BoolArray, FloatArray, PULabels
+from pslpipe import BoolArray, FloatArray
 from pslpipe_plugins.pu.base import CrossFittingSampler, Sampler, forest
 from pslpipe_plugins.pu.calibration import calibrated, squeezed_log_odds
 from pslpipe_plugins.pu.curve import fit_label_curve
 from pslpipe_plugins.pu.linear import linear_log_odds
 from pslpipe_plugins.pu.prior import estimate_prior
 from pslpipe_plugins.pu.ranking import Ranking
+from pslpipe_plugins.pu.unlabelled import PULabels
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -10,8 +10,9 @@ import math
 import numpy as np
 from scipy.special import betaincinv, expit
 
-from pslpipe import BoolArray, FloatArray, PriorError
+from pslpipe import BoolArray, FloatArray
 from pslpipe_plugins.pu.curve import LabelCurve
+from pslpipe_plugins.pu.errors import PriorError
 
 # Of the confidence bound, per root of a row. Garg et al. use about 1.4, which on small tables picks an impure threshold.
 SLACK = 0.45

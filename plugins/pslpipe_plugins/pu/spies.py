@@ -3,10 +3,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from pslpipe import BoolArray, PULabels, number_option
+from pslpipe import BoolArray, number_option
 from pslpipe_plugins.pu.base import forest
 from pslpipe_plugins.pu.labels import Scored, labels_from
 from pslpipe_plugins.pu.relabelling import Relabelling
+from pslpipe_plugins.pu.unlabelled import PULabels
 
 TREES = 30
 

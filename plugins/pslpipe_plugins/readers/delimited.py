@@ -11,7 +11,8 @@ from pathlib import Path
 import attrs
 import pandas as pd
 
-from pslpipe import DataError, ReadOptions, cell_key
+from pslpipe import DataError, ReadOptions
+from pslpipe.table import cell_key
 from pslpipe_plugins.readers import splitting
 from pslpipe_plugins.readers.encoding import encoding_of
 from pslpipe_plugins.readers.grid import frames

@@ -10,7 +10,9 @@ import attrs
 import pandas as pd
 import python_calamine
 
-from pslpipe import DataError, ReadOptions, cell_key, no_such
+from pslpipe import DataError, ReadOptions
+from pslpipe.errors import no_such
+from pslpipe.table import cell_key
 from pslpipe_plugins.readers.grid import Block, frames
 from pslpipe_plugins.readers.header import SAMPLE_ROWS, find_header
 from pslpipe_plugins.readers.other_formats import refuse_other_formats

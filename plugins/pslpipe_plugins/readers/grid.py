@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pslpipe import PADDING, PERCENT_COLUMNS, IntArray, PslpipeWarning, ReadOptions
+from pslpipe import IntArray, PslpipeWarning, ReadOptions
+from pslpipe.table import PADDING, PERCENT_COLUMNS
 from pslpipe_plugins.readers.header import Header
 from pslpipe_plugins.readers.numbers import NumberReader
 from pslpipe_plugins.readers.totals import refuse_totals_row

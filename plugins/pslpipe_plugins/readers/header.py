@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import attrs
 
-from pslpipe import MISSING_SPELLINGS, PADDING, DataError, PslpipeWarning, ReadOptions, cell_key
+from pslpipe import DataError, PslpipeWarning, ReadOptions
+from pslpipe.table import MISSING_SPELLINGS, PADDING, cell_key
 
 SAMPLE_ROWS = 200
 # So many rows and columns show what kind of cells a table has.

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pslpipe import MISSING_SPELLINGS, PADDING, DataError, IntArray, ReadOptions, cell_key, to_number
+from pslpipe import DataError, IntArray, ReadOptions
+from pslpipe.table import MISSING_SPELLINGS, PADDING, cell_key, to_number
 
 OTHER_MARK = {".": ",", ",": "."}
 SPACERS = " \u00a0\u202f'\u2019"

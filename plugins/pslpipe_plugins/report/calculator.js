@@ -1,75 +1,77 @@
 const card = JSON.parse(document.getElementById("card").textContent);
 const form = document.getElementById("calculator");
-const compare = {
-  ">": (x, cut) => x > cut,
-  ">=": (x, cut) => x >= cut,
-  "<": (x, cut) => x < cut,
-  "<=": (x, cut) => x <= cut,
-  "=": (x, cut) => x === cut,
-};
+const UNANSWERED = undefined;
+const NOT_KNOWN = null;
+
+// The steps of the scoring table's lookup, for one cell's text. A number that cannot be read stays unanswered.
+function answerTo(question, text) {
+  if (text === UNANSWERED) return UNANSWERED;
+  if (text === NOT_KNOWN) return question.points.length - 1;
+  const word = (question.case_matters ? text : text.toLowerCase()).normalize();
+  const words = new Map(question.words);
+  if (words.has(word)) return words.get(word);
+  const written = new RegExp(`^${card.number}$`).exec(word);
+  if (!written) return question.is_number ? UNANSWERED : question.above;
+  const number = Number(written[1]);
+  const range = question.ranges.find(([cut, inclusive]) => number < cut || (inclusive && number === cut));
+  return new Map(question.numbers).get(number) ?? (range ? range[2] : question.above);
+}
 
 // Not a field of type "number": a browser may drop the comma from that, and read 0,5 as 5.
-function numberIn(text) {
-  const typed = text.trim().replace("−", "-");
-  const plain = new RegExp(`^(${card.decimalComma})$`).test(typed) ? typed.replace(",", ".") : typed;
-  return /^[-+]?(\d+[.,]?|\d*\.\d+)(e[-+]?\d+)?$/i.test(plain) ? parseFloat(plain) : undefined;
-}
-
-// undefined: not answered yet. null: not known.
-function valueOf(index) {
-  const column = card.columns[index];
+function textIn(index) {
   const field = form.elements[`value-${index}`];
   field.disabled = form.elements[`unknown-${index}`].checked;
-  field.ariaInvalid = false;
-  if (field.disabled) return null;
-  if (field.value === "") return undefined;
-  if (column.kind !== "number") return column.categories[Number(field.value)];
-  const number = numberIn(field.value);
-  field.ariaInvalid = number === undefined;
-  return column.special.includes(number) ? null : number;
+  if (field.disabled) return NOT_KNOWN;
+  const typed = field.value.trim().replace("−", "-");
+  if (typed === "") return UNANSWERED;
+  if (field.options) return card.fields[index].choices[Number(typed)];
+  return new RegExp(`^(${card.decimalComma})$`).test(typed) ? typed.replace(",", ".") : typed;
 }
 
-// The rule's points, and the least and the most that they could be if the value were known.
-function pointsOf(rule, value) {
-  if (rule.operator === "missing") return Array(3).fill(value === null ? rule.points : 0);
-  const possible = [0, rule.points, rule.missing];
-  if (value === null) return [rule.missing, Math.min(...possible), Math.max(...possible)];
-  const met = rule.operator === "in" ? rule.categories.includes(value) : compare[rule.operator](value, rule.cut);
-  return Array(3).fill(met ? rule.points : 0);
+// The total so far, and the least and the most that it could be if every value were known.
+function totalsOf(answers) {
+  let [total, least, most] = [0, 0, 0];
+  answers.forEach((answer, i) => {
+    const points = card.questions[i].points.flat();
+    const possible = answer === points.length - 1 && points.length > 2 ? points : [points[answer]];
+    total += points[answer];
+    least += Math.min(...possible);
+    most += Math.max(...possible);
+  });
+  return [total, least, most];
+}
+
+function intervalOf(stage, least, most) {
+  const first = Math.max(stage.totals.findLastIndex((total) => total <= least), 0);
+  const beyond = stage.totals.findIndex((total) => total >= most) + 1 || stage.totals.length;
+  const widest = (side, pick) => stage.shown[side][stage[side].indexOf(pick(...stage[side].slice(first, beyond)))];
+  return `${widest("lower", Math.min)} to ${widest("upper", Math.max)}`;
 }
 
 function update() {
-  const values = card.columns.map((_, index) => valueOf(index));
-  let asked = 0;
-  let sums = [0, 0, 0];
-  for (const rule of card.rules) {
-    if (values[rule.column] === undefined) break;
-    sums = pointsOf(rule, values[rule.column]).map((points, i) => sums[i] + points);
-    asked += 1;
-  }
-  const [total, least, most] = sums;
+  const texts = card.fields.map((_, index) => textIn(index));
+  const answers = card.questions.map((question) => answerTo(question, texts[question.field]));
+  card.questions.forEach(({ field }, i) => {
+    form.elements[`value-${field}`].ariaInvalid = answers[i] === UNANSWERED && texts[field] !== UNANSWERED;
+  });
+  const asked = [...answers, UNANSWERED].indexOf(UNANSWERED);
+  const [total, least, most] = totalsOf(answers.slice(0, asked));
   const stage = card.stages[asked];
   const at = stage.totals.indexOf(total);
-  const first = Math.max(stage.totals.findLastIndex((t) => t <= least), 0);
-  const beyond = stage.totals.findIndex((t) => t >= most) + 1 || stage.totals.length;
-  const widest = (values, texts, pick) => texts[values.indexOf(pick(...values.slice(first, beyond)))];
-  const lower = widest(stage.lowerValues, stage.lower, Math.min);
-  const upper = widest(stage.upperValues, stage.upper, Math.max);
-  const sure = stage.known.reduce((sum, i) => sum + pointsOf(card.rules[i], values[card.rules[i].column])[0], total);
-  const side = sure < stage.below ? "low" : sure > stage.above ? "high" : "";
+  const side = total <= (stage.low ?? -Infinity) ? "low" : total >= (stage.high ?? Infinity) ? "high" : "";
   const show = (id, text) => (document.getElementById(id).textContent = text);
-  show("risk", stage.shown[at]);
+  show("risk", stage.shown.risks[at]);
   document.getElementById("risk").dataset.value = stage.risks[at];
-  show("interval", `95% interval ${lower} to ${upper}`);
-  show("total", `Total ${total} after ${asked} of ${card.rules.length} rules`);
-  show(
-    "advice",
-    form.querySelector("[aria-invalid=true]")
-      ? "Type a plain number, such as 1500 or 1.5."
-      : side
-        ? `You can stop here: ${side} risk. Whatever the other answers, it would end ${side === "low" ? "below" : "above"} ${card.threshold}.`
-        : `Next: ${card.columns[card.rules[asked].column].name}`,
-  );
+  show("interval", `95% interval ${intervalOf(stage, least, most)}`);
+  show("total", `Total ${total} after ${asked} of ${card.questions.length} questions`);
+  if (form.querySelector("[aria-invalid=true]")) {
+    show("advice", "Type a plain number, such as 1500 or 1.5.");
+  } else if (side) {
+    const end = side === "low" ? "below" : "above";
+    show("advice", `You can stop here: ${side} risk. Whatever the other answers, it would end ${end} ${card.threshold}.`);
+  } else {
+    show("advice", `Next: ${card.questions[asked].column}`);
+  }
   document.getElementById("result").className = side;
 }
 

@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import jinja2
 
-from pslpipe import DECIMAL_COMMA, Card, Stopping, card_text, number_option
+from pslpipe import Card, number_option
+from pslpipe.card import ScoringTable, Stopping
+from pslpipe.table import DECIMAL_COMMA, NUMBER
+from pslpipe_plugins.layout import card_text
+from pslpipe_plugins.layout.words import percent
 from pslpipe_plugins.report.methods import methods
 from pslpipe_plugins.tree.drawing import Svg
 
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 @attrs.frozen
 class Html:
     threshold: float = number_option(0.5, 0.0, 1.0)
+    suffix = ".html"
 
     def __call__(self, card: Card, stage: int) -> str:
         return _render(card, stage, self.threshold)
@@ -50,37 +55,40 @@ def _render(card: Card, stage: int, threshold: float, **more: Any) -> str:
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     calculator = None if card.multiclass else _calculator(card, stage, threshold)
     return environment.get_template("page.html").render(
-        card=card, stage=stage, threshold=threshold, text=card_text, calculator=calculator, **more
+        card=card, stage=stage, threshold=threshold, text=card_text, percent=percent, calculator=calculator, **more
     )
 
 
 def _calculator(card: Card, stage: int, threshold: float) -> dict[str, Any]:
     """What the page's script needs. Risks and bounds arrive as text too, so that it rounds nothing itself."""
-    stopping, rules = Stopping(card, threshold, stage), card.rules[:stage]
-    names, stages = list(dict.fromkeys(rule.column for rule in rules)), []
-    for number, outlook in enumerate(stopping.outlooks):
-        (table,), (lower, upper) = card.stages[number], card.bounds(number)
-        shown = {
-            name: list(map(card_text.percent, own))
-            for name, own in {"shown": table.risks, "lower": lower, "upper": upper}.items()
-        }
-        bounds = {"lowerValues": lower.tolist(), "upperValues": upper.tolist()}
-        stages.append({"totals": table.totals, "risks": table.risks, **outlook._asdict(), **shown, **bounds})
+    stopping, lookups = Stopping(card, threshold, stage), ScoringTable.of(card, stage).lookups
+    names = list(dict.fromkeys(lookup.column for lookup in lookups))
     return {
-        "columns": [
-            {**attrs.asdict(card.column_named[name]), "special": card.column_named[name].missing_numbers}
-            for name in names
-        ],
-        "rules": [
-            {
-                **attrs.asdict(rule.condition),
-                "column": names.index(rule.column),
-                "points": rule.points,
-                "missing": rule.missing_points,
+        "fields": [{"name": name, "choices": card.column_named[name].categories} for name in names],
+        "questions": [
+            lookup._asdict()
+            | {
+                "field": names.index(lookup.column),
+                "words": list(lookup.words.items()),
+                "numbers": list(lookup.numbers.items()),
             }
-            for rule in rules
+            for lookup in lookups
         ],
-        "stages": stages,
+        "stages": [_stage(card, number, stopping) for number in range(stage + 1)],
+        "number": NUMBER.pattern,
         "decimalComma": DECIMAL_COMMA.pattern,
-        "threshold": card_text.percent(threshold),
+        "threshold": percent(threshold),
+    }
+
+
+def _stage(card: Card, number: int, stopping: Stopping) -> dict[str, Any]:
+    (table,), (lower, upper) = card.stages[number], card.bounds(number)
+    figures = {"risks": list(table.risks), "lower": lower.tolist(), "upper": upper.tolist()}
+    shown = {name: list(map(percent, values)) for name, values in figures.items()}
+    return {
+        "totals": table.totals,
+        "low": stopping.low[number],
+        "high": stopping.high[number],
+        "shown": shown,
+        **figures,
     }

@@ -10,11 +10,11 @@ class GlobalOrdering:
     It passes over the table twice whatever the number of stages, but cannot see that two columns say the same.
     """
 
-    shortlist: int | None = number_option(6, 1, optional=True)
+    shortlist: int | None = number_option(6, 1, whole=True, optional=True)
 
     def __call__(self, problem: Problem) -> list[CodedRule]:
         rules: list[CodedRule] = []
-        while problem.constraints.pending(rules) and (required := problem.extend(rules)):
+        while not problem.has_prefix(rules) and (required := problem.extend(rules)):
             rules.append(required[0].rule)
         ranking = problem.rank_columns(rules, screened=self.shortlist is not None)
         rules += [choice.rule for choice in ranking[:1]]

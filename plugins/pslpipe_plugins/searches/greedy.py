@@ -7,7 +7,7 @@ from pslpipe import CodedRule, Problem, number_option
 class Greedy:
     """The best next rule, stage by stage. `shortlist` conditions are judged exactly at each; None judges all."""
 
-    shortlist: int | None = number_option(6, 1, optional=True)
+    shortlist: int | None = number_option(6, 1, whole=True, optional=True)
 
     def __call__(self, problem: Problem) -> list[CodedRule]:
         rules: list[CodedRule] = []

@@ -13,9 +13,9 @@ class Lookahead:
     run, as the paper does, in a time that grows with the number of candidates to the power of the depth.
     """
 
-    depth: int = number_option(2, 1)
-    width: int = number_option(8, 1)
-    shortlist: int | None = number_option(24, 1, optional=True)
+    depth: int = number_option(2, 1, whole=True)
+    width: int = number_option(8, 1, whole=True)
+    shortlist: int | None = number_option(24, 1, whole=True, optional=True)
     exhaustive: bool = attrs.field(default=False, validator=attrs.validators.instance_of(bool))
 
     def __call__(self, problem: Problem) -> list[CodedRule]:
@@ -30,7 +30,7 @@ class Lookahead:
             grown = [longer for run in runs for longer in self._grow(problem, run, last=step == 1)]
             length = max(map(len, grown))
             # The sort is stable, so a tie goes to the run that the greedy order prefers.
-            grown.sort(key=lambda run: round(problem.worth(run, length), 10))
+            grown.sort(key=lambda run: round(problem.cascade_loss(run, length), 10))
             runs = grown if self.exhaustive else grown[: self.width]
         return runs[0]
 

@@ -15,6 +15,6 @@ def rechosen(
     rules = list(rules)
     for place in places:
         choice = problem.replace(rules, place, shortlist=shortlist)
-        if choice and choice.gain > problem.gain_of(rules, place) + MARGIN * problem.judge.loss_per_nat + 1e-10:
+        if choice and problem.improves(rules, place, choice, MARGIN):
             rules[place] = choice.rule
     return rules

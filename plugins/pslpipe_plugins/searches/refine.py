@@ -14,9 +14,9 @@ class Refine:
     wider one.
     """
 
-    shortlist: int | None = number_option(6, 1, optional=True)
-    sweeps: int = number_option(3, 1)
-    beam: int = number_option(20, 1)
+    shortlist: int | None = number_option(6, 1, whole=True, optional=True)
+    sweeps: int = number_option(3, 1, whole=True)
+    beam: int = number_option(20, 1, whole=True)
 
     def __call__(self, problem: Problem) -> list[CodedRule]:
         rules = Greedy(self.shortlist)(problem)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pslpipe import CodedRule, CountTables, FloatArray, IntArray, Patterns, Problem, fit_logistic, points_array
+from pslpipe import CodedRule, CountTables, FloatArray, IntArray, Problem
+from pslpipe.counts import Patterns, fit_logistic, points_array
 
 RIDGE = 8.0
 # The strongest rule gets this much of the largest score before rounding; beyond 1 it is capped, and the rest spread out.
@@ -13,28 +14,27 @@ SCALES = np.linspace(0.92, 1.4, 7)[:, None]
 MOST_WORK = 4_000_000
 
 
-def is_light(problem: Problem, rules: Sequence[CodedRule]) -> bool:
-    return min(2.0 ** min(len(rules), 60), problem.judge.weight) * len(rules) ** 2 <= MOST_WORK
+def is_affordable(problem: Problem, rules: Sequence[CodedRule]) -> bool:
+    return min(2.0 ** min(len(rules), 60), problem.weight) * len(rules) ** 2 <= MOST_WORK
 
 
 def rescored(problem: Problem, rules: Sequence[CodedRule]) -> list[CodedRule]:
     """The same conditions with the points that have the lowest stage loss: a rounding's, or the present ones."""
-    if len(rules) < 2 or not is_light(problem, rules):
+    if len(rules) < 2 or not is_affordable(problem, rules):
         return list(rules)
     patterns, present = problem.patterns(rules), points_array(rules, problem.width)
-    scores = np.array(sorted(problem.constraints.scores))
+    scores = np.array(problem.scores)
     least, most = min(scores[0], 0), max(scores[-1], 0)
-    is_free = np.array([len(problem.constraints.slot_of(rule, ()).scores) > 1 for rule in rules])
+    is_free = np.array([not problem.has_fixed_points(rule) for rule in rules])
     best = []
-    for k, own in enumerate(present):
+    for k, by_answer in enumerate(present):
         # The answers' points for each point of the rule. Signs stay as they are, so that directions hold.
-        units = own / np.maximum(np.abs(own[:, 1:2]), 1)
-        points = np.where(is_free & (own[:, 1] != 0), _roundings(patterns, k, units, scores), own[:, 1])
+        units = by_answer / np.maximum(np.abs(by_answer[:, 1:2]), 1)
+        points = np.where(is_free & (by_answer[:, 1] != 0), _roundings(patterns, k, units, scores), by_answer[:, 1])
         schemes = np.rint(np.abs(points)[:, :, None] * units).astype(np.int64)
         schemes[:, :, 2] = schemes[:, :, 2].clip(least, most)
-        loss, nats = problem.judge(patterns.tables(np.vstack([own[None], schemes]), k))
-        choice = problem.judge.ranked(-loss, nats, -np.arange(len(loss)))[0]
-        best.append(points[choice - 1] if choice else own[:, 1])
+        choice = problem.best_table(patterns.tables(np.vstack([by_answer[None], schemes]), k))
+        best.append(points[choice - 1] if choice else by_answer[:, 1])
     return [
         rule.with_points(points, least, most) for rule, points in zip(rules, np.transpose(best).tolist(), strict=True)
     ]

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from pslpipe import Card, Stopping, card_text
+from pslpipe import Card
+from pslpipe.card import Stopping
+from pslpipe_plugins.layout.words import percent, printable, signed
 
 FILLS = {None: "#ffffff", "low": "#d9ecf5", "high": "#fbe0d2"}
 
@@ -18,8 +20,8 @@ class Node(NamedTuple):
     def lines(self) -> list[str]:
         return [
             f"total {self.total}",
-            f"{card_text.percent(self.risk)} {self.verdict or 'risk'}",
-            f"{card_text.percent(self.share)} of cases",
+            f"{percent(self.risk)} {self.verdict or 'risk'}",
+            f"{percent(self.share)} of cases",
         ]
 
 
@@ -56,10 +58,9 @@ def diagram(card: Card, stage: int, threshold: float) -> Diagram:
         edges += new
         nodes += sorted({child for _, child, _ in new})
     questions = [
-        card_text.printable(f"{s}. {rule}? {card_text.signed(rule.points)}")
-        for s, rule in enumerate(card.rules[: nodes[-1].stage], 1)
+        printable(f"{s}. {rule}? {signed(rule.points)}") for s, rule in enumerate(card.rules[: nodes[-1].stage], 1)
     ]
-    level = card_text.percent(threshold)
+    level = percent(threshold)
     caption = [
         f"Solid: yes. Dashed: no. Shaded: settled at a risk of {level}. For a missing value, see the card.",
         "Shares count all training cases with that total, also those that could have stopped sooner.",

@@ -6,7 +6,9 @@ from typing import Any
 
 import attrs
 
-from pslpipe import Card, card_text, number_option
+from pslpipe import Card, number_option
+from pslpipe_plugins.layout import card_text
+from pslpipe_plugins.layout.words import printable
 from pslpipe_plugins.plotting import axis_or_new
 from pslpipe_plugins.tree.diagram import FILLS, Diagram, Node, diagram
 
@@ -29,6 +31,7 @@ def _wrapped(question: str) -> list[str]:
 @attrs.frozen
 class Svg:
     threshold: float = number_option(0.5, 0.0, 1.0)
+    suffix = ".svg"
 
     def __call__(self, card: Card, stage: int) -> str:
         drawn = diagram(card, stage, self.threshold)
@@ -39,7 +42,7 @@ class Svg:
             return f'<text x="{x}" y="{y}" {style}>{escape(content)}</text>'
 
         parts = [
-            text(8, 22, card_text.printable(card_text.title(card)), 'font-size="15" font-weight="bold"'),
+            text(8, 22, printable(card_text.title(card)), 'font-size="15" font-weight="bold"'),
             *(text(8, height - 26 + 16 * i, line) for i, line in enumerate(drawn.caption)),
         ]
         for parent, child, met in drawn.edges:
@@ -69,6 +72,7 @@ class Svg:
 @attrs.frozen
 class Dot:
     threshold: float = number_option(0.5, 0.0, 1.0)
+    suffix = ".dot"
 
     def __call__(self, card: Card, stage: int) -> str:
         drawn = diagram(card, stage, self.threshold)
@@ -79,7 +83,7 @@ class Dot:
             return 'label="' + "\\n".join(escaped) + '"'
 
         lines = [
-            label([card_text.printable(card_text.title(card)), *drawn.caption]),
+            label([printable(card_text.title(card)), *drawn.caption]),
             'node [shape=box, style="rounded,filled"]',
         ]
         for node, name in names.items():

@@ -9,13 +9,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from pslpipe import Card, FloatArray, Planner, Sample
+from pslpipe import Card, FloatArray
+from pslpipe.table import CohortReader
+from pslpipe_plugins.features import matrix_encoder
+from pslpipe_plugins.validation.sample import Sample
 
 
-def baseline_risks(card: Card, planner: Planner, train: Sample, test: Sample) -> Iterator[tuple[str, FloatArray]]:
+def baseline_risks(card: Card, planner: CohortReader, train: Sample, test: Sample) -> Iterator[tuple[str, FloatArray]]:
     """Each model's name, and its risks for the test rows at `[row, column of points]`."""
     cohort = planner.read(train.X, train.y, train.weights)
-    encoder = cohort.matrix_encoder()
+    encoder = matrix_encoder(cohort)
     scaler = StandardScaler().fit(known := encoder.encode(cohort.values))
     known, new = scaler.transform(known), scaler.transform(encoder.encode(encoder.read(test.X, "A baseline")))
     # Small trees that stop early, since the library's defaults overfit a small table and would flatter the card.

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, Column, FloatArray, Predictions, Sample, SettingError, Table, infer_column
+from pslpipe import Card, FloatArray, SettingError
+from pslpipe.table import Column, Table, infer_column
 from pslpipe_plugins.validation.figures import class_sizes, with_intervals, with_spread
+from pslpipe_plugins.validation.predictions import Predictions
+from pslpipe_plugins.validation.sample import Sample
 
 MOST_SUBGROUPS = 30
 

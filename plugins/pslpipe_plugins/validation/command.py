@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 import pslpipe
+from pslpipe import SettingError
+from pslpipe.cli import check_outputs, print_json, reads_tables, takes_threshold, takes_weights
 from pslpipe_plugins.validation.step import SHARED, ValidateStep, write_report
 
 
-@pslpipe.reads_tables
-@pslpipe.takes_threshold
-@pslpipe.takes_weights
+@reads_tables
+@takes_threshold
+@takes_weights
 @click.command(params=list(SHARED))
 @click.argument("card_file", metavar="CARD", type=click.Path(exists=True, dir_okay=False))
 @click.argument("data")
@@ -39,23 +41,25 @@ def command(
     **options: Any,
 ) -> None:
     """Judge a saved card on the table DATA, which it has never seen."""
-    pslpipe.check_outputs([out, *ValidateStep().outputs(report)], [card_file, data])
+    check_outputs([out, *ValidateStep().outputs(report)], [card_file, data])
     import attrs
 
+    from pslpipe.card import threshold_of
+    from pslpipe.table import Table
+    from pslpipe_plugins.commands.samples import read_sample
+    from pslpipe_plugins.commands.scoring import card_for, reading_for
     from pslpipe_plugins.validation.external import evaluate, recalibrate, relabelled, survey_setting
 
-    card = pslpipe.card_for(card_file, reading)
+    card = card_for(card_file, reading)
     if out and (no_outcome or (card.prior and not options["true_labels"])):
-        raise pslpipe.SettingError("Recalibration needs the true outcomes; for a PU card, say so with --true-labels.")
-    reading = pslpipe.reading_for(card, reading)
+        raise SettingError("Recalibration needs the true outcomes; for a PU card, say so with --true-labels.")
+    reading = reading_for(card, reading)
     numbers = [*(reading.numbers or ()), *filter(None, [target or card.outcome.name, weight, options["by"]])]
     if no_outcome:
         if group or options["by"]:
-            raise pslpipe.SettingError("--group and --by need outcomes.")
+            raise SettingError("--group and --by need outcomes.")
         frame = pslpipe.read_table(data, attrs.evolve(reading, numbers=numbers))
-        result = evaluate(
-            card, frame, None, frame.iloc[:, pslpipe.Table(frame).find(weight)] if weight else None, **options
-        )
+        result = evaluate(card, frame, None, frame.iloc[:, Table(frame).find(weight)] if weight else None, **options)
     else:
         target = target or card.outcome.name
         has_words = isinstance(card.outcome.event or card.outcome.classes[0], str)
@@ -64,14 +68,14 @@ def command(
             attrs.evolve(reading, numbers=numbers, text=text),
             survey_setting(card, options["survey_weights"]),
         )
-        sample = pslpipe.read_sample(data, reading, target, weight=weight, group=group, survey=survey)
+        sample = read_sample(data, reading, target, weight=weight, group=group, survey=survey)
         if positive is not None:
             sample = relabelled(sample, positive, card)
         result = evaluate(card, sample.X, sample.y, sample.weights, groups=sample.groups, **options)
         if out:
             recalibrate(card, sample.X, sample.y, sample.weights, survey_weights=options["survey_weights"]).save(out)
-    write_report(report, result, pslpipe.threshold_of(threshold))
+    write_report(report, result, threshold_of(threshold))
     if as_json:
-        pslpipe.print_json(result.to_dict())
+        print_json(result.to_dict())
     else:
         click.echo(str(result))

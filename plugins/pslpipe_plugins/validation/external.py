@@ -7,22 +7,14 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from pslpipe import (
-    Card,
-    Cohort,
-    DataError,
-    Planner,
-    Predictions,
-    Sample,
-    Table,
-    WeightSums,
-    card_from_rules,
-    predictions_by_stage,
-    survey,
-)
+from pslpipe import Card, DataError
+from pslpipe.pipeline import card_from_questions
+from pslpipe.table import Cohort, Table, WeightSums, read_outcome, survey
 from pslpipe_plugins.validation import breakdowns
 from pslpipe_plugins.validation.figures import class_sizes, figure_names, with_intervals, with_spread
+from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
+from pslpipe_plugins.validation.sample import Sample
 from pslpipe_plugins.validation.stability import stability_index
 
 
@@ -108,7 +100,7 @@ def recalibrate(
     evidence = sums.evidence(sample.frequencies)
     weights = sample.row_weights() * evidence.scale
     cohort = Cohort(table, dict(card.column_named), values, outcome, labels, weights, evidence)
-    new = card_from_rules(card.rules, cohort, calibrator=calibrator)
+    new = card_from_questions(card.questions, cohort, calibrator=calibrator)
     pipeline = new.pipeline | {"recalibrated_from": card.pipeline}
     return attrs.evolve(
         new, inputs=card.inputs, named_inputs=card.named_inputs, default_stage=card.default_stage, pipeline=pipeline
@@ -133,7 +125,7 @@ def survey_setting(card: Card, said: bool | None) -> bool | None:
 def relabelled(sample: Sample, positive: str, card: Card) -> Sample:
     """With the card's own labels, where this table calls the event `positive`."""
     card.require_two_classes("--positive")
-    planner = Planner(positive=positive, unlabelled=card.outcome.blanks_allowed or len(set(sample.y)) == 1, typed=False)
-    labels, outcome = planner.read(sample.X, sample.y).labels, card.outcome
+    outcome = card.outcome
+    _, labels = read_outcome(sample.y, positive, blanks_allowed=outcome.blanks_allowed or len(set(sample.y)) == 1)
     names = np.array([outcome.classes[1 - outcome.event_position], outcome.event], dtype=object)
     return attrs.evolve(sample, y=names[labels])

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from pslpipe import HEADLINE_SCORERS, Card, FloatArray, Predictions, Sample, fit_logistic, registry
+from pslpipe import Card, FloatArray, registry
+from pslpipe.counts import fit_intercept, fit_logistic
+from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions
+from pslpipe_plugins.validation.sample import Sample
 
 SLOPE, INTERCEPT = "calibration-slope", "calibration-intercept"
 DRAWS = 200
@@ -39,13 +42,7 @@ def _calibration(predictions: Predictions, weights: FloatArray | None) -> dict[s
         return dict.fromkeys((SLOPE, INTERCEPT), np.full(len(tables), np.nan))
     log_odds = logit(risk[0].clip(1e-9, 1 - 1e-9))
     slope = fit_logistic(tables, log_odds[None, :, None], ridge=1e-6, rising=False).slopes[:, 0]
-    intercept = np.zeros(len(tables))
-    for _ in range(12):
-        shifted = expit(log_odds + intercept[:, None])
-        gradient = (tables.events - tables.rows * shifted).sum(axis=1)
-        intercept += (step := np.clip(gradient / (tables.rows * shifted * (1 - shifted)).sum(axis=1), -2, 2))
-        if np.abs(step).max() < 1e-7:
-            break
+    intercept = fit_intercept(log_odds[None], tables.rows, tables.events.sum(axis=1))[:, 0]
     # Where the classes' risks do not overlap, a steeper slope always fits better.
     events, non_events = (np.flatnonzero(own[0] > 0) for own in (tables.events, tables.non_events))
     overlap = events[0] < non_events[-1] and non_events[0] < events[-1]

@@ -5,7 +5,9 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from pslpipe import Card, Predictions, card_text
+from pslpipe import Card
+from pslpipe_plugins.layout.words import aligned, percent
+from pslpipe_plugins.validation.predictions import Predictions
 
 HEADINGS = {
     "auc": "AUC",
@@ -60,7 +62,7 @@ class Validation:
 
     def __str__(self) -> str:
         tables = [
-            f"{section.title}\n{card_text.aligned(section.rows(), (0, 2) if name == 'stability' else (0,))}"
+            f"{section.title}\n{aligned(section.rows(), (0, 2) if name == 'stability' else (0,))}"
             for name, section in self.sections.items()
         ]
         return "\n\n".join([*tables, *self.notes])
@@ -86,7 +88,7 @@ def _cell(name: str, row: "pd.Series[Any]") -> str:
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) else "–"
     if name in SHARES or name in ("rows", "events"):
-        return card_text.percent(value) if name in SHARES else f"{value:,.0f}"
+        return percent(value) if name in SHARES else f"{value:,.0f}"
     digits = 2 if name.startswith("calibration") else 3
     text, *ends = (
         f"{round(row[own], digits) + 0:.{digits}f}"

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, FloatArray, IntArray, Sample
+from pslpipe import Card, FloatArray, IntArray
+from pslpipe_plugins.validation.sample import Sample
 
 # Added to each count, so that a total that one side lacks does not make the index infinite.
 HALF_A_ROW = 0.5
@@ -14,14 +15,15 @@ MODERATE, MARKED = 0.1, 0.25
 
 
 def stability_index(card: Card, sample: Sample) -> pd.DataFrame:
-    """For the total and each rule: the index, the most that chance gives at these sizes, and a verdict."""
+    """For the total and each question: the index, the most that chance gives at these sizes, and a verdict."""
     answers, weights, counts = card.answers(sample.X), sample.row_weights(), {}
     for k, (table, totals) in enumerate(zip(card.stages[card.default_stage], card.totals_of(answers), strict=True)):
         name = f"total of {card.outcome.classes[k]}" if card.multiclass else "total"
         new = np.bincount(np.searchsorted(table.totals, totals), weights, len(table.totals)).astype(float)
         counts[name] = np.add(table.events, table.non_events), new
-    for rule, given, trained in zip(card.rules, answers, card.answer_counts, strict=False):
-        counts[str(rule)] = np.array(trained), np.bincount(given, weights, 3).astype(float)
+    for question, given, trained in zip(card.questions, answers, card.answer_counts, strict=False):
+        name = question.column if question.column not in counts else f"{question.column} ({len(counts)})"
+        counts[name] = np.array(trained), np.bincount(given, weights, len(trained)).astype(float)
     rows = {name: _judged(*pair, FALSE_ALARMS / len(counts)) for name, pair in counts.items()}
     return pd.DataFrame.from_dict(rows, "index", columns=["psi", "by chance", "shift"]).rename_axis("of")
 

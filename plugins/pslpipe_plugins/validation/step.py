@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-import pslpipe
+from pslpipe import DataError, SettingError
+from pslpipe.cli import notice, progress
+from pslpipe.files import atomic_write
 from pslpipe_plugins.plotting import REPORT_EXTRA
+
+if TYPE_CHECKING:
+    from pslpipe_plugins.commands.result import Run
 
 SHARED = [
     click.Option(
@@ -16,13 +21,19 @@ SHARED = [
     click.Option(["--by"], metavar="COL", help="Give results for each subgroup of this column too."),
     click.Option(["--scorer", "scorers"], multiple=True, metavar="NAME", help="Report this scorer too."),
 ]
-DEFAULT_REFITS = 200
+DEFAULT_FOLDS, DEFAULT_REFITS = 5, 200
 
 
 class ValidateStep:
-    """Any of its options replaces the short cross-validation with the full one."""
+    """A short cross-validation, or with any of the other options the full validation."""
 
     options = (
+        click.Option(
+            ["--folds"],
+            type=click.IntRange(0),
+            metavar="N",
+            help=f"For cross-validation; 0 skips it.  [default: {DEFAULT_FOLDS}]",
+        ),
         click.Option(
             ["--validate"], is_flag=True, help="Add intervals, calibration, the bootstrap, stability and baselines."
         ),
@@ -38,14 +49,16 @@ class ValidateStep:
         return [report]
 
     def __call__(
-        self, run: pslpipe.Run, validate: bool, bootstrap: int | None, report: str | None, **options: Any
+        self, run: Run, folds: int | None, validate: bool, bootstrap: int | None, report: str | None, **options: Any
     ) -> None:
+        folds = DEFAULT_FOLDS if folds is None else folds
         if not (validate or report or bootstrap is not None or any(options.values())):
+            _add_summary(run, folds)
             return
         from pslpipe_plugins.validation import internal
 
-        sample, folds, refits = run.sample, run.n_folds, DEFAULT_REFITS if bootstrap is None else bootstrap
-        with pslpipe.progress("Validating", folds + refits) as advance:
+        sample, refits = run.sample, DEFAULT_REFITS if bootstrap is None else bootstrap
+        with progress("Validating", folds + refits) as advance:
             result = internal.validate(
                 run.estimator,
                 sample.X,
@@ -57,13 +70,23 @@ class ValidateStep:
                 on_refit=advance,
                 **options,
             )
-        run.validated = True
         run.text.append(str(result))
         run.content["validation"] = result.to_dict()
         write_report(report, result, run.threshold)
 
 
+def _add_summary(run: Run, folds: int) -> None:
+    from pslpipe_plugins.validation.summary import summary
+
+    try:
+        if folds >= 2:
+            text, run.content["cross_validation"] = summary(run.estimator, run.sample, folds)
+            run.text.append(text)
+    except (DataError, SettingError) as error:
+        notice(f"The card is not cross-validated. {error}")
+
+
 def write_report(path: str | None, result: Any, threshold: float) -> None:
     if path:
-        with pslpipe.atomic_write(path) as stream:
+        with atomic_write(path) as stream:
             stream.write(result.report(threshold))

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from pslpipe import RiskTable, SettingError, load
-from pslpipe.card_text import percent
+from pslpipe import SettingError, load
+from pslpipe.card.risks import RiskTable
+from pslpipe_plugins.layout.words import percent
 from tables import clinic, fit, risk
 
 
@@ -86,6 +87,6 @@ def test_rounding_never_claims_certainty(value, text):
 def test_blocks_of_rows_change_nothing(psl, monkeypatch):
     X, _ = clinic(101, seed=1, gaps=0.2)
     expected = psl.predict_proba(X), psl.total_points(X)
-    monkeypatch.setattr("pslpipe.card.model.BLOCK_ROWS", 10)
+    monkeypatch.setattr("pslpipe.card.card.BLOCK_ROWS", 10)
     assert np.array_equal(psl.predict_proba(X), expected[0])
     assert np.array_equal(psl.total_points(X), expected[1])

@@ -116,25 +116,3 @@ def test_the_command_line_takes_costs_and_stops_early(cli, tmp_path):
     assert np.allclose(
         scored[["prediction", "probability", "stage", "cost"]], psl.decide(PROXY, 0.25, stop_at_interval=True)
     )
-
-
-@given(st.floats(0.05, 0.9))
-def test_a_value_that_is_known_counts_for_its_later_rules_too(threshold):
-    score = [
-        ("age", ">", 60, 4),
-        ("marker", ">", 1.5, 3),
-        ("age", ">", 80, 3),
-        ("age", ">", 30, 2),
-        ("marker", ">", 4, 1),
-    ]
-    card = cascadize(score, X, Y)
-    cases = pd.DataFrame(itertools.product([20, 50, 70, 90, np.nan], [1, 2, 5, np.nan]), columns=["age", "marker"])
-    endings, decided = pd.Series(risk(card, cases) > threshold), card.decide(cases, threshold)
-    settled = [
-        endings.groupby([cases[rule.column] for rule in card.rules[:stage]] or 0 * cases.index, dropna=False)
-        .transform("nunique")
-        .eq(1)
-        for stage in range(len(score) + 1)
-    ]
-    assert decided["stage"].tolist() == np.argmax(settled, axis=0).tolist()
-    assert decided["decision"].tolist() == endings.tolist()

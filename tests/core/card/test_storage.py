@@ -1,9 +1,12 @@
 import json
 from pathlib import Path
 
+import attrs
+import pandas as pd
 import pytest
 
-from pslpipe import CardError, atomic_write, load
+from pslpipe import CardError, load
+from pslpipe.files import atomic_write
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
 
@@ -18,8 +21,32 @@ def test_a_card_of_format_1_opens_whole(tmp_path):
     card.save(tmp_path / "again.json")
     assert load(tmp_path / "again.json") == card
     again = json.loads((tmp_path / "again.json").read_text(encoding="utf-8"))
-    assert [key for key in saved if again[key] != saved[key]] == ["version", "columns"]
-    assert all(old.items() <= new.items() for old, new in zip(saved["columns"], again["columns"], strict=True))
+    assert {key for key in saved if again.get(key) != saved[key]} <= {"version", "columns", "rules", "answer_counts"}
+    columns = {column["name"]: column for column in saved["columns"]}
+    for rule, question in zip(saved["rules"], again["questions"], strict=True):
+        assert question["rules"] == [{"condition": rule["condition"], "class_points": rule["class_points"]}]
+        assert question["class_missing"] == rule["class_missing"]
+        assert columns[rule["condition"]["column"]].items() <= question["source"].items()
+
+
+@pytest.mark.parametrize("name", ["repeated_columns", "given_rules", "three_classes"])
+def test_format_1_keeps_its_totals_and_risks_at_every_stage(name):
+    """The expected results were written by the release that saved the cards."""
+    card, cases = (
+        load(FORMAT_1.with_name(f"format_1_{name}.json")),
+        pd.read_csv(FORMAT_1.with_name("format_1_cases.csv")),
+    )
+    expected = json.loads(FORMAT_1.with_name("format_1_results.json").read_text())[name]
+    assert len(expected) == len(card.stages)
+    for stage, (totals, risks) in enumerate(expected):
+        assert card.total_points(cases, stage).tolist() == totals
+        assert card.predict_proba(cases, stage)[:, 1].round(9).tolist() == risks
+
+
+def test_a_card_cannot_hold_rules_and_tables_that_disagree():
+    card = load(FORMAT_1)
+    with pytest.raises(CardError, match="totals that the rules give"):
+        attrs.evolve(card, questions=(attrs.evolve(card.questions[0], class_missing=(40,)), *card.questions[1:]))
 
 
 @pytest.mark.parametrize(
@@ -32,8 +59,8 @@ def test_a_card_of_format_1_opens_whole(tmp_path):
         ("rules/0/class_points/0", 2.5, "class_points"),
         ("rules/0/class_points/0", 1, "totals that the rules give"),
         ("rules/0/condition/operator", "exec", "operator"),
-        ("rules/0/condition/cut", None, "rule 1"),
-        ("rules/0/condition/column", "height", "rule 1"),
+        ("rules/0/condition/cut", None, "a rule on"),
+        ("rules/0/condition/column", "height", "a rule on"),
         ("stages/1/0/risks/0", 0.99, "fall"),
         ("stages/1/0/events/0", -1, "negative"),
         ("stages/1", [], "classes"),

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pslpipe import Column, DataError, PslpipeWarning, evaluate, validate
+from pslpipe import DataError, PslpipeWarning, evaluate, validate
+from pslpipe.table.columns import Column
 from tables import clinic, fit, printed, risk
 
 X, Y = clinic()

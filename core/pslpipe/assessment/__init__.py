@@ -1,1 +1,0 @@
-"""Judging a card on rows that it did not see."""

@@ -1,0 +1,8 @@
+"""From values to bins: cuts, and the codes that stand for values from then on.
+
+`__init__.pyi` lists the names that plugins may use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .bins import Bins as Bins
+from .planning import Planner as Planner

@@ -1,0 +1,92 @@
+"""From typed training rows to their bins. A backend calls this, wherever the rows live."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from pslpipe import limits
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
+from pslpipe.binning.bins import Bins
+from pslpipe.binning.cuts import CutFinder
+from pslpipe.binning.tails import End, ends_of
+from pslpipe.table.cohort import AUTO, SAMPLE_ROWS, Cohort, CohortReader, Name
+from pslpipe.table.columns import Column
+from pslpipe.table.left_out import CONSTANT, duplicates, no_usable_column
+from pslpipe.threads import in_threads, thread_count
+
+
+@attrs.frozen(kw_only=True)
+class Planner(CohortReader):
+    """The settings that decide how a table is read, and how it is binned."""
+
+    max_bins: int | str | None = AUTO
+    fixed_cuts: Sequence[tuple[Name, float]] = ()
+    keep_duplicates: bool = False  # as when they may differ in cost
+    n_jobs: int | None = None
+
+    def plan(self, cohort: Cohort, weight: float | None = None, originals: Mapping[str, str] | None = None) -> Bins:
+        """For a cohort that is drawn from a larger table, give that table's `weight`, and its `duplicates`."""
+        table, sample = cohort.table, cohort.sample
+        if weight is None:
+            weight = table.n_rows if cohort.weights is None else float(cohort.weights.sum())
+        labels = cohort.labels if sample is None else cohort.labels[sample]
+        class_rows = [np.flatnonzero(labels == k) for k in cohort.outcome.scored]
+        finder = CutFinder(self.max_bins, round(weight), len(labels), class_rows)
+        columns = list(cohort.columns.values())
+        # On short columns the threads would only wait for each other.
+        n_threads = 1 if sample is None else thread_count(len(columns) * table.n_rows, self.n_jobs)
+        by_column = in_threads(lambda c: _cuts(c, cohort.values[c.name], sample, finder), columns, n_threads)
+        found = dict(zip(cohort.columns, by_column, strict=True))
+        constant = [name for name in found if not len(found[name].cuts) and _is_constant(cohort.values[name])]
+        if originals is None:
+            originals = duplicates(columns, cohort.values)
+        idle = {} if self.keep_duplicates else {name: f"it repeats {first!r}" for name, first in originals.items()}
+        idle |= dict.fromkeys(constant, CONSTANT)
+        wanted = self.vouched_for(table)
+        bins = Bins(
+            tuple(columns),
+            tuple(column.cuts for column in by_column),
+            tuple(column.on_grid for column in by_column),
+            cohort.outcome,
+            tuple(table.names),
+            table.named,
+            cohort.left_out,
+            cohort.remarks,
+            cohort.evidence,
+            [end for column in by_column for end in column.ends if self.max_bins == AUTO],
+        ).without({name: reason for name, reason in idle.items() if name not in wanted})
+        if not bins.columns:
+            raise no_usable_column(bins.left_out)
+        fixed = [(table.names[table.find(name)], cut) for name, cut in self.fixed_cuts]
+        return bins.with_cuts(fixed, on_grid=True)
+
+
+class ColumnPlan(NamedTuple):
+    cuts: FloatArray
+    on_grid: BoolArray
+    ends: Sequence[End] = ()
+
+
+def _cuts(column: Column, values: FloatArray, sample: IntArray | None, finder: CutFinder) -> ColumnPlan:
+    if column.kind != "number":
+        limits.require_within(
+            len(column.categories), limits.BINS, f"Categories in {column.name!r}", "Group them, or leave it out."
+        )
+        cuts: FloatArray = np.arange(max(len(column.categories) - 1, 0)) + 0.5
+        return ColumnPlan(cuts, np.ones(len(cuts), bool))
+    sampled = values if sample is None else values[sample]
+    cuts, on_grid = finder(sampled)
+    limits.require_within(len(cuts) + 1, limits.BINS, f"Bins in {column.name!r}", "Lower max_bins.")
+    if sample is None or len(sample) < SAMPLE_ROWS:
+        return ColumnPlan(cuts, on_grid)
+    if len(cuts) < 8:  # a column that is nearly constant may hold a finding too rare for the sample
+        cuts, on_grid = finder(np.append(sampled, [np.fmin.reduce(values), np.fmax.reduce(values)]))
+    return ColumnPlan(cuts, on_grid, ends_of(column.name, sampled, values))
+
+
+def _is_constant(values: FloatArray) -> bool:
+    """For a column without cuts: whether its gaps tell nothing either."""
+    gaps = np.isnan(values)
+    return bool(gaps.all() or not gaps.any())

@@ -1,0 +1,13 @@
+from .data import CardData as CardData
+from .data import Prior as Prior
+from .questions import answers_to as answers_to
+from .risks import RiskTable as RiskTable
+from .rules import NO as NO
+from .rules import UNKNOWN as UNKNOWN
+from .rules import YES as YES
+from .rules import format_number as format_number
+from .scoring_table import Lookup as Lookup
+from .scoring_table import ScoringTable as ScoringTable
+from .stopping import Stopping as Stopping
+from .stopping import threshold_of as threshold_of
+from .storage import to_dict as to_dict

@@ -1,0 +1,195 @@
+"""All that is left of a fit, as frozen data that is valid by construction."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe import limits
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.card.questions import Question, reachable_totals
+from pslpipe.card.risks import RiskTable
+from pslpipe.card.rules import Rule
+from pslpipe.errors import CardError, SettingError
+from pslpipe.table.columns import Column
+from pslpipe.table.outcome import Outcome
+
+
+@attrs.frozen
+class Prior:
+    """For a card whose counts hold only some of the events: the share of true events among all rows."""
+
+    share: float
+    estimated: bool
+
+
+@attrs.frozen(repr=False)
+class CardData:
+    """A card's questions and tables, and the way from answers to totals and risks.
+
+    `stages[s][k]` is the table after `s` questions for column `k` of the points; a two-class card has one such column.
+    `answer_counts` holds each question's training weight in each band, and last at "not known". `inputs` names all
+    training columns, in order, and `pipeline` records the settings and versions that made the card. With survey weights
+    or repeated people, `effective_rows` gives the rows that each class is worth.
+
+    `answers` are always at `[question, row]`, for the questions up to some stage.
+    """
+
+    outcome: Outcome
+    inputs: tuple[str, ...]
+    named_inputs: bool
+    questions: tuple[Question, ...]
+    stages: tuple[tuple[RiskTable, ...], ...]
+    default_stage: int
+    stage_losses: tuple[float, ...]
+    answer_counts: tuple[tuple[float, ...], ...]
+    prior: Prior | None = None
+    effective_rows: tuple[float, ...] | None = None
+    pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
+
+    def __attrs_post_init__(self) -> None:
+        if fault := _fault_in_outcome(self) or _fault_in_questions(self) or _fault_in_tables(self):
+            raise CardError(fault)
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(rule for question in self.questions for rule in question.rules)
+
+    @cached_property
+    def column_named(self) -> Mapping[str, Column]:
+        return {question.column: question.source for question in self.questions}
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """Those that the questions read."""
+        return tuple(self.column_named.values())
+
+    @cached_property
+    def columns_by_stage(self) -> list[list[Column]]:
+        """The columns that are read up to each stage."""
+        names = [question.column for question in self.questions]
+        return [[self.column_named[name] for name in dict.fromkeys(names[:stage])] for stage in range(len(self.stages))]
+
+    @cached_property
+    def stage_costs(self) -> list[float]:
+        """What the columns that are read up to each stage cost."""
+        return [float(sum(column.cost for column in columns)) for columns in self.columns_by_stage]
+
+    @cached_property
+    def classes_(self) -> np.ndarray[Any, Any]:
+        return np.array(self.outcome.classes)
+
+    @property
+    def multiclass(self) -> bool:
+        return self.outcome.event is None
+
+    def require_two_classes(self, feature: str) -> None:
+        if self.multiclass:
+            raise CardError(
+                f"{feature} needs a two-class card, and this one has {len(self.outcome.classes)} classes. "
+                "Fit one class against the rest with --positive (positive=)."
+            )
+
+    def stage_number(self, stage: int | None = None) -> int:
+        """None is the default stage, and a negative number counts from the last."""
+        if stage is None:
+            return self.default_stage
+        if not isinstance(stage, int | np.integer) or not -len(self.stages) <= stage < len(self.stages):
+            raise SettingError(f"There is no stage {stage!r}: this card has stages 0 to {len(self.questions)}.")
+        return int(stage) % len(self.stages)
+
+    def totals_of(self, answers: IntArray) -> IntArray:
+        """The totals at `[column of points, row]`."""
+        totals = np.zeros((len(self.stages[0]), answers.shape[1]), np.int32)
+        for question, given in zip(self.questions, answers, strict=False):
+            totals += question.points_by_answer.take(given, axis=1)
+        return totals
+
+    def risks_of(self, answers: IntArray) -> FloatArray:
+        """At `[row, column of points]`: the risk of the event, or each class's probability."""
+        tables = self.stages[len(answers)]
+        risks = [table.risk_at(totals) for table, totals in zip(tables, self.totals_of(answers), strict=True)]
+        if not self.multiclass:
+            return risks[0][:, None]
+        shares = np.maximum(np.column_stack(risks), np.finfo(float).tiny)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def probabilities_of(self, answers: IntArray) -> FloatArray:
+        """At `[row, class]`."""
+        risks = self.risks_of(answers)
+        if self.multiclass:
+            return risks
+        return np.concatenate([1 - risks, risks] if self.outcome.event_position else [risks, 1 - risks], axis=1)
+
+    def interval_of(self, answers: IntArray, level: float = 0.95) -> FloatArray:
+        """At `[row, lower or upper]`. Where an answer is not known, the bounds cover all its bands."""
+        self.require_two_classes("An interval")
+        least, most = np.zeros((2, answers.shape[1]), np.int32)
+        for question, given in zip(self.questions, answers, strict=False):
+            points = question.points_by_answer[0]
+            # A question that only tests for a gap is answered by one.
+            is_open = (given == question.not_known) & (len(question.bands) > 1)
+            least += np.where(is_open, points.min(), points[given])
+            most += np.where(is_open, points.max(), points[given])
+        return self.stages[len(answers)][0].interval(least, most, self.bounds(len(answers), level))
+
+    def bounds(self, stage: int, level: float = 0.95) -> tuple[FloatArray, FloatArray]:
+        """The lower and the upper bound on the risk at each of a stage's totals."""
+        (events,), (non_events,) = self.stages[0][0].events, self.stages[0][0].non_events
+        share_counted = min(events / (events + non_events) / self.prior.share, 1) if self.prior else 1.0
+        return self.stages[stage][0].bounds(level, share_counted, self.effective_rows)
+
+
+def _fault_in_outcome(card: CardData) -> str | None:
+    outcome, sizes = card.outcome, card.effective_rows
+    if len(outcome.classes) < 2 or card.multiclass != (len(outcome.classes) > 2):
+        return "its classes do not fit its event"
+    if not (card.multiclass or outcome.against_rest or outcome.event in outcome.classes):
+        return "its event is not among its classes"
+    if sizes is not None and not (len(sizes) == len(outcome.classes) and all(0 < size < math.inf for size in sizes)):
+        return "its effective rows do not fit its classes"
+    if card.prior and not 0 < card.prior.share <= 1:
+        return "its prior is no share"
+    return None
+
+
+def _fault_in_questions(card: CardData) -> str | None:
+    if not len(card.stages) == len(card.stage_losses) == len(card.questions) + 1 > card.default_stage >= 0:
+        return "its stages do not match its questions"
+    if [len(counts) for counts in card.answer_counts] != [len(question.bands) + 1 for question in card.questions]:
+        return "its counts of answers do not match its questions"
+    if not all(min(counts) >= 0 and 0 < sum(counts) < math.inf for counts in card.answer_counts):
+        return "a count of answers is negative or not finite"
+    for number, question in enumerate(card.questions, 1):
+        if question.column not in card.inputs or question.source != card.column_named[question.column]:
+            return f"question {number} does not fit its column"
+    widths = {*map(len, card.stages), *(len(question.class_missing) for question in card.questions)}
+    if widths != {len(card.outcome.scored)}:
+        return "its stages do not match its classes"
+    largest = [abs(points) for rule in card.rules for points in rule.class_points]
+    largest += [abs(points) for question in card.questions for points in question.class_missing]
+    if max(largest, default=0) > limits.TOTAL_RANGE or _widest_total(card) > limits.TOTAL_RANGE:
+        return "its totals are out of range"
+    return None
+
+
+def _widest_total(card: CardData) -> int:
+    return int(np.max(sum(np.abs(question.points_by_answer).max(axis=1) for question in card.questions)))
+
+
+def _fault_in_tables(card: CardData) -> str | None:
+    for k in range(len(card.outcome.scored)):
+        for stage, totals in enumerate(reachable_totals(card.questions, k)):
+            table = card.stages[stage][k]
+            lengths = {len(table.risks), len(table.events), len(table.non_events)}
+            if list(table.totals) != totals or lengths != {len(totals)}:
+                return f"the table of stage {stage} does not hold the totals that the rules give"
+            if not all(lower <= higher for lower, higher in pairwise([0, *table.risks, 1])):
+                return f"the risks of stage {stage} fall, or lie outside 0..1"
+            if not all(0 <= count < math.inf for count in table.events + table.non_events):
+                return f"a count of stage {stage} is negative or not finite"
+    return None

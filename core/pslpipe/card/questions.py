@@ -1,0 +1,177 @@
+"""A question: one column, divided into bands by its rules."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.card.bands import Band, Limit, limits_of
+from pslpipe.card.rules import COMPARISONS, UNKNOWN, YES, Condition, Rule, as_shown
+from pslpipe.errors import CardError
+from pslpipe.table.columns import Column
+
+
+@attrs.frozen
+class Question:
+    """One stage of a card. A value that is known gets the points of all the `rules` that it meets.
+
+    Any other gets `class_missing`, which includes the points of a rule that tests for a gap. The rules divide the
+    `source` column into *levels*: its categories, or the ranges between their cuts. Levels that count alike are a band.
+    """
+
+    source: Column
+    rules: tuple[Rule, ...]
+    class_missing: tuple[int, ...]
+
+    def __attrs_post_init__(self) -> None:
+        if not self.rules or not all(map(self._fits, self.rules)):
+            raise CardError(f"a rule on {self.column!r} does not fit its column or the classes")
+
+    @property
+    def column(self) -> str:
+        return self.source.name
+
+    @property
+    def missing_points(self) -> Any:
+        """For a value that is not known: a whole number, or for a multiclass card a tuple with one for each class."""
+        return as_shown(self.class_missing)
+
+    @property
+    def not_known(self) -> int:
+        """The answer for a value that is not known. The others are positions in `bands`."""
+        return len(self.bands)
+
+    @cached_property
+    def limits(self) -> list[Limit]:
+        return sorted({limit for rule in self.rules for limit in limits_of(rule.condition)})
+
+    @cached_property
+    def _highest(self) -> list[float]:
+        return [limit.highest for limit in self.limits]
+
+    @cached_property
+    def rules_met(self) -> list[tuple[bool, ...]]:
+        """At `[level][rule]`."""
+        examples = [*self._highest, math.inf] if self.source.kind == "number" else self.source.categories
+        return [tuple(rule.condition.is_met(example) for rule in self.rules) for example in examples]
+
+    @cached_property
+    def band_of_level(self) -> list[int]:
+        """Ranges share a band if they meet the same rules, and categories if they have the same points."""
+        keys = self.rules_met if self.source.kind == "number" else list(map(self._points_for, self.rules_met))
+        positions = {key: position for position, key in enumerate(dict.fromkeys(keys))}
+        return [positions[key] for key in keys]
+
+    @cached_property
+    def bands(self) -> tuple[Band, ...]:
+        """Those of a number run upward."""
+        levels_in: dict[int, list[int]] = {}
+        for level, band in enumerate(self.band_of_level):
+            levels_in.setdefault(band, []).append(level)
+        return tuple(map(self._band, levels_in.values()))
+
+    @cached_property
+    def points_by_answer(self) -> IntArray:
+        """At `[column of points, answer]`."""
+        return np.array([*(band.class_points for band in self.bands), self.class_missing], np.int32).T.copy()
+
+    @cached_property
+    def float32_cuts(self) -> dict[float, int]:
+        """The band of each cut as a float32 holds it, where that would otherwise fall on the wrong side.
+
+        A float32 1.2 is 1.2000000477, which is above 1.2. Everything that applies a card reads it as on the cut.
+        """
+        found = {}
+        for cut, _ in self.limits:
+            narrow = np.float32(cut if abs(cut) < 1e38 else 0)
+            if float(str(narrow)) == cut and self._band_between_cuts(float(narrow)) != self._band_between_cuts(cut):
+                found[float(narrow)] = self._band_between_cuts(cut)
+        return found
+
+    def answer(self, value: float) -> int:
+        """The answer for one value, as `Column.value_of` gives it."""
+        if math.isnan(value):
+            return self.not_known
+        if self.source.kind != "number":
+            return self.band_of_level[int(value)]
+        return self.float32_cuts.get(value, self._band_between_cuts(value))
+
+    def answers(self, values: FloatArray) -> IntArray:
+        """`answer` for each of many values."""
+        values = np.asarray(values, dtype=float)
+        by_level = np.array([*self.band_of_level, self.not_known], np.uint16)
+        if self.source.kind != "number":
+            return by_level.take(np.fmax(values, -1).astype(np.intp))
+        levels = np.isnan(values) * np.uint16(len(self.band_of_level))
+        for highest in self._highest:
+            levels += values > highest
+        answers = levels if len(self.bands) == len(self.band_of_level) else by_level.take(levels)
+        for narrow, band in self.float32_cuts.items():
+            answers[values == narrow] = band
+        return answers
+
+    def _band_between_cuts(self, number: float) -> int:
+        return self.band_of_level[bisect_left(self._highest, number)]
+
+    def _points_for(self, met: tuple[bool, ...]) -> tuple[int, ...]:
+        scored = [rule.class_points for rule, is_met in zip(self.rules, met, strict=True) if is_met]
+        return tuple(sum(points[k] for points in scored) for k in range(len(self.class_missing)))
+
+    def _band(self, levels: list[int]) -> Band:
+        points = self._points_for(self.rules_met[levels[0]])
+        if self.source.kind != "number":
+            return Band(points, categories=tuple(self.source.categories[level] for level in levels))
+        ends = [None, *self.limits, None]
+        return Band(points, ranges=tuple((ends[level], ends[level + 1]) for level in levels))
+
+    def _fits(self, rule: Rule) -> bool:
+        condition, column = rule.condition, self.source
+        if condition.column != column.name or len(rule.class_points) != len(self.class_missing):
+            return False
+        if column.kind == "yes/no" and column.categories != ("no", "yes"):
+            return False
+        if condition.operator in COMPARISONS:
+            return column.kind == "number" and condition.cut is not None and math.isfinite(condition.cut)
+        if condition.cut is not None:
+            return False
+        if condition.operator == "missing":
+            return not condition.categories
+        return set() < set(condition.categories) <= set(column.categories)
+
+
+def answers_to(condition: Condition, column: Column, values: FloatArray) -> IntArray:
+    """NO, YES or UNKNOWN for each value, as `Column.read` gives them."""
+    question = Question(column, (Rule(condition, (YES,)),), (YES if condition.operator == "missing" else UNKNOWN,))
+    return np.asarray(question.points_by_answer[0], np.uint8).take(question.answers(values))
+
+
+def reachable_totals(questions: Sequence[Question], k: int) -> Iterator[list[int]]:
+    """For stage 0 and each later one, the totals that some case can have in column `k` of the points."""
+    steps: dict[str, set[int]] = {}
+    totals = {0}
+    yield [0]
+    for stage, question in enumerate(questions, 1):
+        is_new = question.column not in steps
+        steps[question.column] = _joint_points([q for q in questions[:stage] if q.column == question.column], k)
+        totals = totals if is_new else {0}
+        for column_steps in [steps[question.column]] if is_new else steps.values():
+            totals = {total + step for total in totals for step in column_steps}
+        yield sorted(totals)
+
+
+def _joint_points(questions: Sequence[Question], k: int) -> set[int]:
+    """What questions on one column can add together. They share its value: nobody is over 60 but not over 50."""
+    if len(questions) == 1:
+        return set(questions[0].points_by_answer[k].tolist())
+    examples: list[float] = [limit.highest for question in questions for limit in question.limits] + [math.inf]
+    if questions[0].source.kind != "number":
+        examples = list(range(len(questions[0].source.categories)))
+    return {
+        sum(int(question.points_by_answer[k, question.answer(value)]) for question in questions)
+        for value in [*examples, math.nan]
+    }

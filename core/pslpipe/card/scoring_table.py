@@ -1,0 +1,63 @@
+"""A card as plain lookups, from which exported code and the calculator score a case exactly as the card does."""
+
+from typing import NamedTuple, Self
+
+from pslpipe.card.data import CardData
+from pslpipe.card.questions import Question
+from pslpipe.table.spelling import INFINITIES, MISSING_SPELLINGS, YES_NO_SPELLINGS
+
+
+class Lookup(NamedTuple):
+    """The way from one cell to its answer, which is a position in `points`. The last is "not known".
+
+    1. Take the cell's text without padding, in lower case unless `case_matters`. If it is among the `words`, stop.
+    2. Read it as a plain decimal number, perhaps with a percent sign. If that is among the `numbers`, stop.
+    3. A category is now not known. Text in a column of numbers is an error, and gets no score.
+    4. A number has the answer of the first of the `ranges` that it lies in: `(cut, inclusive, answer)` holds those
+       below the cut, or up to it. Any other has the answer `above`.
+    """
+
+    column: str
+    is_number: bool
+    case_matters: bool
+    words: dict[str, int]
+    numbers: dict[float, int]
+    ranges: list[tuple[float, bool, int]]
+    above: int
+    points: list[list[int]]  # [answer][column of points]
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        column = question.source
+        if column.kind == "number":
+            # The column itself says what each of these spells.
+            spelt = sorted(
+                {*MISSING_SPELLINGS, *column.missing_text, *filter(str.isalpha, YES_NO_SPELLINGS), *INFINITIES}
+            )
+            values = {word: value for word in spelt if (value := column.value_of(word)) is not None}
+            numbers = question.float32_cuts | dict.fromkeys(column.missing_numbers, question.not_known)
+        else:
+            values = dict(column.written_forms)
+            numbers = {code: question.answer(position) for code, position in column.codes.items()}
+        return cls(
+            column.name,
+            column.kind == "number",
+            column.case_matters,
+            {word: question.answer(value) for word, value in values.items()},
+            numbers,
+            [(*limit, band) for limit, band in zip(question.limits, question.band_of_level, strict=False)],
+            question.band_of_level[-1] if column.kind == "number" else question.not_known,
+            question.points_by_answer.T.tolist(),
+        )
+
+
+class ScoringTable(NamedTuple):
+    """Add up the points of the `lookups`, and find the total among the `risks`. Both go by column of points."""
+
+    lookups: list[Lookup]
+    risks: list[dict[int, float]]
+
+    @classmethod
+    def of(cls, card: CardData, stage: int) -> Self:
+        risks = [dict(zip(table.totals, table.risks, strict=True)) for table in card.stages[stage]]
+        return cls(list(map(Lookup.of, card.questions[:stage])), risks)

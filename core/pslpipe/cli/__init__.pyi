@@ -1,0 +1,10 @@
+from .options import CARD as CARD
+from .options import READING as READING
+from .options import decides as decides
+from .options import reads_tables as reads_tables
+from .options import takes_threshold as takes_threshold
+from .options import takes_weights as takes_weights
+from .output import check_outputs as check_outputs
+from .output import notice as notice
+from .output import print_json as print_json
+from .output import progress as progress

@@ -1,0 +1,113 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+CARD = click.Path(exists=True, dir_okay=False)
+
+
+def _renamed(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[int, str]:
+    parts = [pair.partition("=") for pair in pairs]
+    if not all(number.isdecimal() and name for number, _, name in parts):
+        raise click.BadParameter("give a column's number and its name, as in 3=weight")
+    return {int(number): name for number, _, name in parts}
+
+
+def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    separator = "\t" if text in ("tab", "\\t") else text
+    if separator is not None and not (len(separator) == 1 and separator.isascii()):
+        raise click.BadParameter("give one character, or 'tab'")
+    return separator
+
+
+def _markers(declared: Sequence[str]) -> dict[str, Any]:
+    """`ReadOptions.missing` and `missing_in`. A value such as <=5 names no column."""
+    everywhere, by_column = [], dict[str, list[str]]()
+    for text in declared:
+        name, equals, value = text.partition("=")
+        if equals and name.strip("<>~! "):
+            by_column.setdefault(name, []).append(value)
+        else:
+            everywhere.append(text)
+    return {"missing": everywhere, "missing_in": by_column}
+
+
+READING = [
+    click.Option(["--sheet"], help="The worksheet to read."),
+    click.Option(["--separator"], callback=_separator, help="The character between cells, or 'tab'."),
+    click.Option(["--decimal"], type=click.Choice([".", ","]), help="The decimal mark."),
+    click.Option(["--encoding"], help="The text encoding."),
+    click.Option(["--header-row"], type=click.IntRange(1), metavar="N", help="The row that names the columns."),
+    click.Option(["--no-header"], is_flag=True, help="No row names the columns: call them 1, 2, 3 and so on."),
+    click.Option(["--skip-row", "skip_rows"], type=int, multiple=True, metavar="N", help="Leave out this row."),
+    click.Option(["--keep-last-row"], is_flag=True, help="The last row is a case, though it looks like totals."),
+    click.Option(["--rename"], multiple=True, callback=_renamed, metavar="N=NAME", help="Name the N-th column."),
+    click.Option(
+        ["--missing"], multiple=True, metavar="[COL=]VALUE", help="A value that means 'not known', such as -9999."
+    ),
+]
+
+
+def reads_tables(command: click.Command) -> click.Command:
+    """Put above `click.command`. Adds the reader's options, and passes them on as one `reading: ReadOptions`."""
+    callback: Any = command.callback
+
+    @functools.wraps(callback)
+    def with_reading(**values: Any) -> Any:
+        from pslpipe.table.reading import ReadOptions  # only here: --help needs no pandas
+
+        options = {str(option.name): values.pop(str(option.name)) for option in READING}
+        reading = ReadOptions(**options | _markers(options["missing"]))
+        return callback(reading=reading, **values)
+
+    command.params += READING
+    command.callback = with_reading
+    return command
+
+
+def takes_weights(command: click.Command) -> click.Command:
+    """Put above `click.command`. Adds the options `weight` and `survey_weights`."""
+    command.params += [
+        click.Option(["--weight"], metavar="COL", help="The column of sample weights."),
+        click.Option(
+            ["--survey-weights/--frequency-weights"],
+            default=None,
+            help="Whether a whole weight stands for people who were not sampled, or counts observed cases.",
+        ),
+    ]
+    return command
+
+
+THRESHOLD = [
+    click.Option(["--threshold"], type=float, metavar="RISK", help="Decide at this risk.  [default: 0.5]"),
+    click.Option(["--miss-cost"], type=float, metavar="M", help="Or decide as if a miss cost M false alarms."),
+]
+INTERVAL = [
+    click.Option(["--stop-at-interval"], is_flag=True, help="Stop as soon as the interval clears the threshold."),
+    click.Option(["--level"], type=float, default=0.95, show_default=True, help="The level of the intervals."),
+]
+
+
+def takes_threshold(command: click.Command) -> click.Command:
+    """Put above `click.command`. Adds --threshold and --miss-cost, and passes on one `threshold: float | None`."""
+    callback: Any = command.callback
+
+    @functools.wraps(callback)
+    def with_threshold(threshold: float | None, miss_cost: float | None, **values: Any) -> Any:
+        from pslpipe.card.stopping import threshold_of
+
+        given = threshold is not None or miss_cost is not None
+        return callback(threshold=threshold_of(threshold, miss_cost) if given else None, **values)
+
+    command.params += THRESHOLD
+    command.callback = with_threshold
+    return command
+
+
+def decides(command: click.Command) -> click.Command:
+    """As `takes_threshold`, and passes on `stop_at_interval` and `level` too."""
+    takes_threshold(command).params += INTERVAL
+    return command

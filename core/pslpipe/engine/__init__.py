@@ -1,1 +1,0 @@
-"""From typed columns to rules: bins, count tables and the judging of candidates."""

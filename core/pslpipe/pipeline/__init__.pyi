@@ -1,0 +1,9 @@
+from .fitting import fit_card as fit_card
+from .fixed_rules import card_from_questions as card_from_questions
+from .outcomes import Target as Target
+from .parameters import ComponentParameters as ComponentParameters
+from .parameters import remember_inputs as remember_inputs
+from .settings import FAMILIES as FAMILIES
+from .settings import Settings as Settings
+from .settings import as_list as as_list
+from .settings import as_seed as as_seed

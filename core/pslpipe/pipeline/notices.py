@@ -1,0 +1,37 @@
+"""What a user should hear about a fit that went through."""
+
+from pslpipe.binning.bins import Bins
+from pslpipe.card.card import Card
+from pslpipe.table.left_out import left_out_notices
+
+# The mean of sensitivity and specificity, above which one rule is more likely a leak than a finding.
+TOO_GOOD = 0.98
+RARE_CLASS = 0.01
+
+
+def notices(card: Card, bins: Bins) -> list[str]:
+    found = [f"{notice} Overrule this with --include (include=)." for notice in left_out_notices(bins.left_out)]
+    if (group := bins.evidence.group) is not None:
+        worth = f" They say as much as {sum(card.effective_rows):,.0f} independent rows." if card.effective_rows else ""
+        found.append(
+            f"{group!r} repeats, so its rows are grouped, and stay together in validation.{worth} Overrule this with "
+            "--set group=none (group=None)."
+        )
+    if card.default_stage and all(
+        _balanced_accuracy(table.events, table.non_events) > TOO_GOOD for table in card.stages[1]
+    ):
+        found.append(
+            f"{card.questions[0].column!r} alone predicts the outcome almost perfectly. If it is not known at the time of "
+            "prediction, leave it out with --ignore (ignore=)."
+        )
+    sizes = [table.events[0] for table in card.stages[0]]
+    if card.multiclass and min(sizes) < RARE_CLASS * sum(sizes):
+        found.append(
+            f"The class {card.outcome.classes[sizes.index(min(sizes))]!r} has only {min(sizes):,.0f} row(s). If it is a "
+            "slip or a code for a gap, correct those rows."
+        )
+    return [*bins.remarks, *found]
+
+
+def _balanced_accuracy(events: tuple[float, ...], non_events: tuple[float, ...]) -> float:
+    return sum(max(e / sum(events), n / sum(non_events)) for e, n in zip(events, non_events, strict=True)) / 2

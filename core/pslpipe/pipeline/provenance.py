@@ -1,0 +1,45 @@
+"""The record on a card of how it was made."""
+
+import functools
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pslpipe.pipeline.settings import FAMILIES, Settings
+from pslpipe.plugin.options import name_of, options_of
+from pslpipe.plugin.registry import registry
+from pslpipe.search.prefix import Required
+
+
+def record_of(settings: Settings) -> dict[str, Any]:
+    """The settings and versions behind a card, as plain JSON."""
+    record = {name: _plain(value) for name, value in options_of(settings).items() if name != "n_jobs"}
+    owners = ["pslpipe", "numpy", "numba", "scikit-learn"]
+    for parameter in FAMILIES:
+        if (choice := getattr(settings, parameter)) is not None:
+            name, owner = registry().origin(choice)
+            record[parameter] = {"name": name, **_plain(options_of(settings.component(parameter)))}
+            owners += [owner] if owner else []
+    return {"settings": record, "versions": {owner: _version(owner) for owner in owners}}
+
+
+_version = functools.cache(version)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | str):
+        return value
+    if isinstance(value, float):
+        return value if np.isfinite(value) else str(value)
+    if isinstance(value, Mapping | pd.Series):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, Required):
+        return _plain(options_of(value))
+    if isinstance(value, set | frozenset):
+        return sorted(map(_plain, value), key=str)
+    return [_plain(item) for item in value] if isinstance(value, list | tuple | range | np.ndarray) else name_of(value)

@@ -1,0 +1,1 @@
+from .losses import ScorerLoss as ScorerLoss

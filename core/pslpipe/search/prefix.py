@@ -1,0 +1,90 @@
+"""The columns that a card must begin with, as places to fill."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from pslpipe import limits
+from pslpipe.arrays import IntArray
+from pslpipe.binning.bins import Bins
+from pslpipe.counts.rules import NOT_REQUIRED
+from pslpipe.errors import SettingError, no_such
+from pslpipe.plugin.options import require_number
+from pslpipe.search.directions import Directions
+from pslpipe.table.columns import Column
+
+
+@attrs.frozen
+class Required:
+    """A column that the card must begin with. Its condition (`column > cut`, or `categories`) and points may be fixed."""
+
+    column: str | int
+    cut: float | None = None
+    categories: Collection[Any] | None = None
+    points: int | None = None
+
+
+@attrs.frozen(eq=False)
+class Slot:
+    """What may fill one place on the card."""
+
+    columns: IntArray
+    scores: frozenset[int]
+    place: int = NOT_REQUIRED  # in the prefix
+    position: int | None = None  # of a fixed condition, within its one column
+    members: IntArray | None = None  # the bins of fixed categories
+    fixed_points: bool = False
+
+    @property
+    def is_required(self) -> bool:
+        return self.place != NOT_REQUIRED
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        """The scores without their signs, rising."""
+        return np.array(sorted({abs(score) for score in self.scores}))
+
+    @property
+    def is_symmetric(self) -> bool:
+        return len(self.scores) == 2 * len(self.sizes)
+
+
+def as_required(item: Any) -> Required:
+    if not isinstance(item, Mapping):
+        return item if isinstance(item, Required) else Required(item)
+    if wrong := set(item) - set(attrs.fields_dict(Required)):
+        raise SettingError(no_such("field of a required rule called", wrong.pop(), attrs.fields_dict(Required)))
+    return Required(**item)
+
+
+def required_slot(place: int, item: Required, bins: Bins, scores: frozenset[int], directions: Directions) -> Slot:
+    c = bins.find(item.column)
+    column = bins.columns[c]
+    if item.points is not None:
+        require_number(f"The points for {column.name!r}", item.points, -limits.POINTS, limits.POINTS, whole=True)
+        if item.points == 0 or (item.points * directions.by_column[c] < 0 and column.kind == "number"):
+            raise SettingError(f"The points for {column.name!r} must not be 0, or go against its direction.")
+        scores = frozenset([int(item.points)])
+    slot = Slot(np.array([c]), scores, place, fixed_points=item.points is not None)
+    if (item.categories if column.kind == "number" else item.cut) is not None:
+        right = "a cut" if column.kind == "number" else "categories"
+        raise SettingError(f"A fixed condition on {column.name!r} takes {right}.")
+    if item.cut is not None:
+        return attrs.evolve(slot, position=int(np.searchsorted(bins.cuts[c], item.cut)))
+    if item.categories is None:
+        return slot
+    members = _members(column, [item.categories] if isinstance(item.categories, str) else item.categories)
+    return attrs.evolve(slot, position=len(column.categories) - len(members) - 1, members=members)
+
+
+def _members(column: Column, names: Collection[Any]) -> IntArray:
+    for name in names:
+        if np.isnan(column.position_of(name)):
+            raise SettingError(no_such(f"category of {column.name!r} called", name, column.categories))
+    members = np.unique([int(column.position_of(name)) for name in names])
+    if not 0 < len(members) < len(column.categories):
+        raise SettingError(f"A fixed condition on {column.name!r} must name some of its categories, but not all.")
+    return members

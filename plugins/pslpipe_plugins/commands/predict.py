@@ -1,0 +1,75 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pslpipe.cli import CARD, check_outputs, decides, reads_tables
+
+if TYPE_CHECKING:
+    from pslpipe import ReadOptions
+
+CHUNK_ROWS = 50_000
+
+
+@reads_tables
+@decides
+@click.command()
+@click.argument("card_file", metavar="CARD", type=CARD)
+@click.argument("data")
+@click.option(
+    "--stage", type=int, metavar="K", help="Stop after this many questions; -1 is all.  [default: the card's]"
+)
+@click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
+@click.option(
+    "--reasons", type=click.IntRange(0), default=0, metavar="N", help="Add the N questions that moved each row most."
+)
+@click.option("--out", metavar="FILE", help="Write here, as CSV, TSV, Parquet or xlsx by the name.")
+def predict(
+    card_file: str,
+    data: str,
+    stage: int | None,
+    keep: tuple[str, ...],
+    threshold: float | None,
+    stop_at_interval: bool,
+    level: float,
+    reasons: int,
+    out: str | None,
+    reading: ReadOptions,
+) -> None:
+    """Score each row of the table DATA (a file, or - for standard input), as CSV.
+
+    With --threshold, --miss-cost or --stop-at-interval, each row stops at the stage that settles its decision.
+    """
+    check_outputs([], [card_file, data], tables=[out])
+    if reasons and (threshold is not None or stop_at_interval):
+        raise click.UsageError("--reasons explains a whole stage, so it does not go with stopping early.")
+    import attrs
+    import numpy as np
+
+    from pslpipe.card import Stopping, threshold_of
+    from pslpipe.table import read_chunks
+    from pslpipe_plugins.commands import scoring
+    from pslpipe_plugins.commands.table_output import write_table
+
+    card = scoring.card_for(card_file, reading)
+    options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
+    answer_counts = [np.zeros(len(counts), int) for counts in card.answer_counts[: card.stage_number(stage)]]
+
+    def scored_chunks() -> Iterator[dict[str, Any]]:
+        for frame in read_chunks(data, options):
+            if threshold is None and not stop_at_interval:
+                scored = scoring.scored_rows(card, frame, stage, level)
+            else:
+                stopping = Stopping(card, threshold_of(threshold), stage)
+                scored = scoring.decided_rows(card, stopping, frame, level, stop_at_interval)
+            if reasons:
+                scored |= {str(name): texts.values for name, texts in card.reasons(frame, reasons, stage).items()}
+            yield scoring.with_kept(frame, keep, scored)
+            for counts, answers in zip(answer_counts, card.answers(frame, stage), strict=True):
+                counts += np.bincount(answers, minlength=len(counts))
+
+    write_table(scored_chunks(), out)
+    for oddity in scoring.oddities(card, answer_counts):
+        click.echo(oddity, err=True)

@@ -1,0 +1,145 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pslpipe import registry
+from pslpipe.cli import READING, check_outputs, notice, reads_tables, takes_threshold, takes_weights
+from pslpipe_plugins.commands.contracts import Cluster
+from pslpipe_plugins.commands.sections import SectionedCommand
+from pslpipe_plugins.commands.settings import column_values
+from pslpipe_plugins.pu.errors import PriorError
+
+if TYPE_CHECKING:
+    from pslpipe import ReadOptions
+
+
+STEPS = registry().family("run_steps").working()
+EXAMPLE = """\b
+Example:
+  pslpipe run patients.csv --target outcome --out card.json --report card.html"""
+
+
+class RunCommand(SectionedCommand):
+    sections = {  # noqa: RUF012
+        "To begin": ["--target", "--out", "--report", "--positive"],
+        "Columns": ["--ignore", "--include", "--categorical", "--numeric", "--missing", "--possibly-missing"],
+        "Weights and repeated people": ["--weight", "--survey-weights", "--group"],
+        "The card": ["--max-stages", "--threshold", "--miss-cost", "--costs", "--budget"],
+        "Validation": ["--folds", "--validate", "--bootstrap", "--by", "--scorer"],
+        "Unlabelled rows": ["--pu", "--prior", "--ranked"],
+        "Components and settings": ["--search", "--binarizer", "--calibrator", "--stage-loss", "--set", "--config"],
+        "Reading the file": [option.opts[0] for option in READING if option.name != "missing"],
+    }
+
+
+@reads_tables
+@takes_threshold
+@takes_weights
+@click.command(cls=RunCommand, epilog=EXAMPLE, params=[option for step in STEPS for option in step.options])
+@click.argument("data", required=False)
+@click.option("--target", metavar="COL", help="The column to predict.")
+@click.option("--positive", metavar="LABEL", help="The label of the event.")
+@click.option("--out", metavar="FILE", help="Save the card as JSON.")
+@click.option("--ignore", multiple=True, metavar="COL", help="Do not use this column.")
+@click.option(
+    "--include", multiple=True, metavar="COL", help="Use this column, though it looks like an identifier or the like."
+)
+@click.option("--categorical", multiple=True, metavar="COL", help="This column holds codes, not quantities.")
+@click.option("--numeric", multiple=True, metavar="COL", help="This column holds quantities, not codes.")
+@click.option(
+    "--possibly-missing",
+    multiple=True,
+    callback=column_values,
+    metavar="COL=RATE",
+    help="In use, COL is missing this often.",
+)
+@click.option("--group", metavar="COL", help="This column tells whose each row is.  [default: a repeated identifier]")
+@click.option("--costs", metavar="FILE", help="A table of each column and what it costs to ask for.")
+@click.option("--budget", type=float, help="The most that the card's columns may cost together.")
+@click.option("--max-stages", type=int, metavar="K", help="The most rules on the card.  [default: 10]")
+@click.option("--binarizer", metavar="NAME", help="Which cuts to try.")
+@click.option("--calibrator", metavar="NAME", help="How totals become risks.")
+@click.option("--stage-loss", metavar="NAME", help="What the search minimises.")
+@click.option("--search", metavar="NAME", help="How rules are chosen. `pslpipe plugins` lists all components.")
+@click.option("--pu", metavar="NAME", help="A PU sampler, if the rows without the event's label are only unlabelled.")
+@click.option(
+    "--prior", type=float, help="With --pu, the share of true events among all rows.  [default: estimated, if possible]"
+)
+@click.option(
+    "--ranked", metavar="FILE", help="With --pu, write the unlabelled rows as CSV, likeliest positives first."
+)
+@click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Any setting, as in search.depth=3.")
+@click.option("--config", type=click.Path(exists=True, dir_okay=False), help="A TOML file of settings.")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="A cluster's scheduler, or 'local'. DATA may then be 'parts/*.parquet'."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the card and its figures as JSON.")
+def run(
+    data: str | None,
+    target: str | None,
+    out: str | None,
+    ranked: str | None,
+    weight: str | None,
+    group: str | None,
+    assignments: tuple[str, ...],
+    config: str | None,
+    costs: str | None,
+    threshold: float | None,
+    scheduler: str | None,
+    as_json: bool,
+    reading: ReadOptions,
+    **named: Any,
+) -> None:
+    """Learn a card from the table DATA (a file, or - for standard input), and cross-validate it.
+
+    Without DATA, it runs on the breast-cancer table that comes with scikit-learn.
+    """
+    steps = [(step, {option.name: named.pop(option.name) for option in step.options}) for step in STEPS]
+    has_steps = any(value for _, values in steps for name, value in values.items() if name != "folds")
+    outputs = [out, *(path for step, values in steps for path in step.outputs(**values))]
+    check_outputs(outputs, [data, config, costs], tables=[ranked])
+    from pslpipe_plugins.commands import training  # only here: --help needs neither numba nor scikit-learn
+    from pslpipe_plugins.commands.result import write_ranks
+    from pslpipe_plugins.commands.samples import read_costs
+
+    estimator = training.configured(config, named | {"costs": costs and read_costs(costs)}, assignments)
+    if ranked and estimator.pu is None:
+        raise click.UsageError("--ranked needs --pu.")
+    if scheduler:
+        cluster = _cluster()
+        click.get_current_context().with_resource(cluster.connected(scheduler))
+        if data and (frame := cluster.read(data)) is not None:
+            if ranked or has_steps:
+                raise click.UsageError("Ranking and validation need all the rows in one place. Run them on a sample.")
+            estimator.group = group or estimator.group
+            training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, threshold)
+            return
+    sample = training.training_sample(estimator, data, target, reading, weight, group)
+    try:
+        result = training.fit(estimator, sample, threshold)
+    except PriorError as error:
+        if not ranked:
+            raise
+        write_ranks(ranked, sample.X.iloc[error.order])
+        notice(f"The unlabelled rows are ranked in {ranked}, but there is no card.")
+        if out or as_json or has_steps:
+            raise
+        notice(str(error))
+        return
+    if out:
+        estimator.save(out)
+    if ranked:
+        result.write_ranking(ranked)
+    result.count_questions()
+    for step, values in steps:
+        step(result, **values)
+    result.print(as_json)
+
+
+def _cluster() -> Cluster:
+    """The first that is installed. Otherwise the error of one that is not says how to install it."""
+    family = registry().family("clusters")
+    cluster: Cluster = family.create(next(iter(family.usable() or family.names()), "any"))
+    return cluster

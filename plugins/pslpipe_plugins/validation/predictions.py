@@ -1,0 +1,81 @@
+"""Risks beside outcomes, and their scores."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from pslpipe import Card, CountTables, FloatArray, IntArray, registry
+from pslpipe.search import ScorerLoss
+from pslpipe_plugins.validation.sample import Sample
+
+HEADLINE_SCORERS = ("auc", "brier", "log-loss")
+
+
+@attrs.frozen(eq=False)
+class Predictions:
+    """Risks at `[case, column of points]` with their outcome codes and weights, where equal rows are one case.
+
+    `merged` gives each row's case. With unlabelled rows, each labelled one stands for 1 / `label_frequency` events.
+    """
+
+    risks: FloatArray
+    labels: IntArray
+    weights: FloatArray
+    merged: IntArray
+    label_frequency: float = 1.0
+    _own_tables: dict[int, tuple[CountTables, FloatArray]] = attrs.field(factory=dict, init=False)
+
+    @classmethod
+    def of(cls, risks: FloatArray, card: Card, sample: Sample, whole: Sample | None = None) -> Self:
+        """From each row's risks. The card's prior holds for the `whole` that the sample is a part of, or else for the sample."""
+        labels = sample.labels(card)
+        merged = labels.astype(np.int64)
+        for own in risks.T:
+            merged = pd.factorize(merged * len(merged) + pd.factorize(own)[0])[0]
+        example = np.empty(merged.max() + 1, np.int64)
+        example[merged] = np.arange(len(merged))
+        frequency, whole = 1.0, whole or sample
+        if card.prior and sample.unlabelled:
+            frequency = float(np.average(whole.labels(card), weights=whole.row_weights())) / card.prior.share
+        weights = np.bincount(merged, sample.row_weights()).astype(float)
+        return cls(risks[example], labels[example], weights, merged, frequency or 1.0)
+
+    def tables(self, k: int = 0, weights: FloatArray | None = None) -> tuple[CountTables, FloatArray]:
+        """A table with a total for each distinct risk, for each weighting of the cases, and those risks.
+
+        The events that hide among unlabelled rows are moved over from the non-events, which may go negative at a total.
+        Any figure that is a sum over rows or pairs is then unbiased.
+        """
+        if weights is None:
+            if k not in self._own_tables:
+                self._own_tables[k] = self.tables(k, self.weights[None])
+            return self._own_tables[k]
+        order = np.argsort(self.risks[:, k], kind="stable")
+        distinct, starts = np.unique(self.risks[order, k], return_index=True)
+        is_event = self.labels[order] == (k if self.risks.shape[1] > 1 else 1)
+        rows, events = (
+            np.ascontiguousarray(np.add.reduceat(weights[:, order] * own, starts, axis=1)) for own in (1, is_event)
+        )
+        events /= self.label_frequency
+        return CountTables(np.arange(len(distinct)), events, rows - events), np.broadcast_to(distinct, rows.shape)
+
+    def scores(self, name: str, weights: FloatArray | None = None) -> FloatArray:
+        """A registered scorer's figure for each weighting. For several classes, the mean over each against the rest."""
+        if name == "log-loss" and self.risks.shape[1] > 1:
+            weights = self.weights[None] if weights is None else weights
+            surprise = -np.log(np.maximum(self.risks[np.arange(len(self.labels)), self.labels], 1e-15))
+            return np.asarray(weights @ surprise / weights.sum(axis=1))
+        scorer = ScorerLoss(registry().family("scorers").create(name))
+        classes = np.unique(self.labels).tolist() if self.risks.shape[1] > 1 else [0]
+        return np.asarray(scorer.sign * np.mean([scorer(*self.tables(k, weights)) for k in classes], axis=0))
+
+    def score(self, name: str) -> float:
+        return float(self.scores(name)[0])
+
+
+def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:
+    """For stage 0 and each later one."""
+    answers = card.answers(sample.X, -1)
+    return [Predictions.of(card.risks_of(answers[:stage]), card, sample) for stage in range(len(card.stages))]

@@ -1,0 +1,82 @@
+"""Honest figures: the whole pipeline refitted on some rows, and scored on others."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
+
+from pslpipe import Card, DataError, IntArray, ProbabilisticScoringList, PslpipeWarning
+from pslpipe_plugins.validation.sample import Sample
+
+Split = tuple[IntArray, IntArray | slice]
+
+
+def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[tuple[IntArray, IntArray]]:
+    """Stratified folds: fewer than asked for if a class is too rare to appear in each."""
+    units = sample.units
+    # A group goes with the rarest class that it holds, so that every fold gets its share of that class.
+    sizes = np.bincount(labels)
+    rarity = np.argsort(np.argsort(-sizes, kind="stable"))
+    strata = np.zeros(units.max() + 1, np.int64)
+    np.maximum.at(strata, units, rarity[labels])
+    rarest = min(len(pd.unique(units[labels == label])) for label in np.flatnonzero(sizes))
+    if rarest < 2:
+        what = "rows" if sample.groups is None else "groups"
+        raise DataError(f"Cross-validation needs at least two {what} of each class.")
+    splitter = StratifiedKFold(min(n_folds, rarest, np.bincount(strata).max()), shuffle=True, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a stratum may be small, though no class is
+        tested = [np.isin(units, test) for _, test in splitter.split(strata, strata)]
+    return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
+
+
+def refit_template(fitted: ProbabilisticScoringList) -> Any:
+    """The settings, with only the columns' types carried over, so that a rare code is no number in one fold."""
+    kinds = {
+        kind: [column.name for column in fitted.columns_ if column.kind == kind] for kind in ("category", "number")
+    }
+    return clone(fitted).set_params(
+        categorical=kinds["category"],
+        numeric=kinds["number"],
+        ignore=list(fitted.left_out_),
+        group=fitted.group_,
+        survey_weights=bool(fitted.survey_weights),
+    )
+
+
+def refits(
+    fitted: ProbabilisticScoringList,
+    sample: Sample,
+    splits: Iterable[Split],
+    measure: Callable[[Card, Sample, Sample], Any],
+    n_jobs: int | None = None,
+) -> Iterator[Any]:
+    """For each split, `measure(card, training rows, test rows)` with a card that knows only the training rows."""
+    template = refit_template(fitted)
+    jobs = (delayed(_refit)(template, fitted.card_, sample, split, measure) for split in splits)
+    yield from Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
+
+
+def _refit(
+    template: Any, whole: Card, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]
+) -> Any:
+    train, test = map(sample.take, split)
+    if whole.prior:  # a fold may not determine the prior that the whole table did, and may hold a few more labels
+        labelled = whole.outcome.encode(train.y) == 1
+        template = clone(template).set_params(prior=max(whole.prior.share, float(labelled.mean())))
+    with warnings.catch_warnings(action="ignore", category=PslpipeWarning):  # the whole fit has said it
+        card = clone(template).fit(train.X, train.y, train.weights).card_
+    return measure(card, train, test)
+
+
+def stage_rows(card: Card, n_stages: int) -> list[int]:
+    """A refitted card's stage for each entry of `stage_index`. A card that is too short stays at its end."""
+    return [*(min(stage, len(card.questions)) for stage in range(n_stages + 1)), card.default_stage]
+
+
+def stage_index(n_stages: int) -> "pd.Index[Any]":
+    return pd.Index([*range(n_stages + 1), "default"], name="stage")

@@ -1,0 +1,130 @@
+"""Rows with their outcomes, weights and groups."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from pslpipe import Card, DataError, FloatArray, IntArray
+from pslpipe.table import (
+    MISSING_SPELLINGS,
+    Column,
+    Table,
+    WeightSums,
+    are_frequencies,
+    as_labels,
+    cell_key,
+    distinct,
+    is_tally,
+    read_weights,
+    require_explained,
+    spread,
+    take_rows,
+)
+
+MOST_CASES = 500_000
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """Rows with their outcomes. Rows that share a group, such as one patient's visits, are never split up."""
+
+    X: Any
+    y: Any = attrs.field(converter=as_labels)
+    weights: Any = None
+    groups: Any = None
+    unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
+    survey: bool | None = None  # whether even whole weights are sampling weights, if the user has said
+    _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
+
+    def __attrs_post_init__(self) -> None:
+        if isinstance(self.X, pd.DataFrame):
+            for what, other in {"outcome": self.y, "weights": self.weights, "groups": self.groups}.items():
+                Table(self.X).require_aligned(what, other)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Any) -> Self:
+        y = self.y.iloc[rows] if isinstance(self.y, pd.Series) else self.y[rows]
+        weights, groups = (None if part is None else np.asarray(part)[rows] for part in (self.weights, self.groups))
+        return type(self)(take_rows(self.X, rows), y, weights, groups, self.unlabelled, self.survey)
+
+    def row_weights(self) -> FloatArray:
+        return np.ones(len(self)) if self.weights is None else read_weights(self.weights, len(self))
+
+    def labels(self, card: Card) -> IntArray:
+        if card.outcome not in self._encoded:
+            self._encoded[card.outcome] = card.outcome.encode(self.y)
+        return self._encoded[card.outcome]
+
+    @property
+    def units(self) -> IntArray:
+        """Each row's group, counted from 0. A row without one is a group of its own."""
+        if self.groups is None:
+            return np.arange(len(self))
+        codes = pd.factorize(np.asarray(self.groups))[0]
+        return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+    def grouped_by(self, name: str | None) -> Self:
+        """With the groups that a column gives, unless there are some already."""
+        if name is None or self.groups is not None:
+            return self
+        table = Table(self.X)
+        codes, values = distinct(table.cells(table.find(name)), name)
+        groups = [np.nan if cell_key(value) in MISSING_SPELLINGS else i for i, value in enumerate(values)]
+        return attrs.evolve(self, groups=spread(groups, codes))
+
+    @property
+    def frequencies(self) -> bool:
+        return are_frequencies(self.row_weights(), self.survey)
+
+    def _cells(self, columns: Sequence[Column]) -> list[Any]:
+        table = Table(self.X)
+        return [table.cells(table.find(column.name)) for column in columns]
+
+    def unfolded(self, columns: Sequence[Column]) -> Self:
+        """Counts of cases with a row for each case, so that resampling draws cases. Past `MOST_CASES`, as near as fits.
+
+        Other weighted rows stay whole: copies of one patient on both sides of a split would flatter the card.
+        """
+        if self.weights is None or self.groups is not None or not self.frequencies:
+            return self
+        if self.survey is None and not is_tally(self._cells(columns), pd.factorize(self.y)[0], self.row_weights()):
+            return self
+        weights = self.row_weights()
+        copies = np.minimum(weights, np.ceil(weights * MOST_CASES / weights.sum())).astype(int)
+        # The cases that are left over go to a row's first copies, so that each weight stays whole.
+        place = np.arange(copies.sum()) - np.repeat(np.cumsum(copies) - copies, copies)
+        shares = np.repeat(weights // copies, copies) + (place < np.repeat(weights % copies, copies))
+        return attrs.evolve(self.take(np.repeat(np.arange(len(self)), copies)), weights=shares)
+
+    def counted(self, card: Card | None) -> Self:
+        """Without the rows of weight 0, and with weights whose sum says how many rows' worth of evidence there is.
+
+        `card` is None if the rows have no outcomes.
+        """
+        if self.weights is None:
+            return self
+        kept = self.take(self.row_weights() > 0)
+        if not len(kept):
+            raise DataError("All the weights are zero.")
+        scale = kept.weight_sums(card).evidence(kept.frequencies).scale
+        return attrs.evolve(kept, weights=kept.row_weights() * scale)
+
+    def weight_sums(self, card: Card | None) -> WeightSums:
+        labels = self.labels(card) if card else np.zeros(len(self), np.uint8)
+        return WeightSums.of(labels, len(card.outcome.classes) if card else 1, self.row_weights(), {}, len(self))
+
+    def class_sizes(self, card: Card) -> FloatArray:
+        """The rows that each class is worth."""
+        sums = self.weight_sums(card)
+        return np.array(sums.evidence(self.frequencies).effective_rows or sums.weight)
+
+    def require_explained_weights(self, card: Card) -> None:
+        if self.weights is not None and self.survey is None:
+            table, weights = Table(self.X), read_weights(self.weights, len(self))
+            inputs = [table.cells(i) for i, name in enumerate(table.names) if name in card.inputs or not table.named]
+            require_explained(weights, inputs, pd.factorize(self.y)[0])
