@@ -1,0 +1,113 @@
+"""The default guide: a Bayesian additive logistic model on the columns' bins."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from pslpipe import CodedRows, FloatArray, IntArray, number_option
+from pslpipe_plugins.guides.backfitting import Model, Target, backfit, marginal_evidence
+from pslpipe_plugins.guides.design import Design, design_of
+from pslpipe_plugins.guides.directions import directions_of
+from pslpipe_plugins.guides.priors import prior_for
+from pslpipe_plugins.guides.shapes import TINY
+from pslpipe_plugins.guides.soft_labels import SoftLabels
+
+# Figures that agree to so many decimals are tied, so that rounding errors cannot reorder the columns.
+DECIMALS = 6
+# A little below even odds, since an empty card on a real table is the worse mistake. About one noise table in ten passes.
+LEAST_EVIDENCE = -0.3
+
+
+@attrs.frozen
+class Additive:
+    """Each column's effect is an average of lines, smooth curves and single steps, weighted by their evidence.
+
+    The model holds the `max_fitted` columns that say most when taken alone, and names the `max_columns` with the
+    largest effects. An effect has a direction if making it monotone costs at most `monotone_within` nats. With several
+    classes, each is fitted against the rest.
+    """
+
+    max_columns: int = number_option(15, 1)
+    max_fitted: int = number_option(150, 1)
+    monotone_within: float = number_option(3.0, 0.0)
+
+    def __call__(self, rows: CodedRows, required: Sequence[int] = ()) -> SoftLabels:
+        """The `required` columns are fitted and named whatever their evidence. Without signal, only they are."""
+        n_columns = len(rows.codes)
+        targets = _targets(rows)
+        weights = targets[0].weights
+        prior = prior_for(n_columns)
+        design = design_of(rows, weights, np.arange(n_columns))
+        evidence = np.array([marginal_evidence(target, design, prior) for target in targets])
+
+        n_fitted = self.max_fitted if has_signal(evidence) else 0
+        fitted = _largest(evidence.max(axis=0), n_fitted, required)
+        if len(fitted) < n_columns:
+            design = design_of(rows, weights, fitted)
+        # The strongest columns go first, so that a weaker stand-in finds little left to explain.
+        orders = [_descending(by_column[fitted]) for by_column in evidence]
+        models = [backfit(target, design, prior, order) for target, order in zip(targets, orders, strict=True)]
+
+        importance = np.zeros(n_columns)
+        for model in models:
+            importance[fitted] += _explained(model, design)
+        columns = np.intersect1d(_largest(importance, self.max_columns, required), fitted)
+        return SoftLabels(_shares(models), columns, self._directions(rows, models, design))
+
+    def _directions(self, rows: CodedRows, models: Sequence[Model], design: Design) -> IntArray:
+        """Categories have no order, and of several classes one's risk falls where another's rises."""
+        directions = np.zeros(len(rows.codes), np.int64)
+        if len(models) == 1:
+            tolerance = float(self.monotone_within)
+            directions[design.columns] = directions_of(
+                models[0].effects, models[0].curvatures, design.starts, tolerance
+            )
+            directions[rows.bins.is_category] = 0
+        return directions
+
+
+def has_signal(evidence: FloatArray) -> bool:
+    """Whether the Bayes factor against pure noise is large enough, given `evidence[class, column]`.
+
+    It averages two alternatives for each class: that every column has an effect, and that just one has.
+    """
+    every_column = evidence.sum(axis=1)
+    one_column = np.logaddexp.reduce(evidence, axis=1) - np.log(evidence.shape[1])
+    alternatives = np.append(every_column, one_column)
+    return bool(np.logaddexp.reduce(alternatives) - np.log(len(alternatives)) > LEAST_EVIDENCE)
+
+
+def _targets(rows: CodedRows) -> list[Target]:
+    """One for the event, or one for each of several classes."""
+    n_classes = len(rows.bins.outcome.classes)
+    weights = np.ones(len(rows.labels)) if rows.weights is None else np.ascontiguousarray(rows.weights, dtype=float)
+    events = [1] if n_classes == 2 else range(n_classes)
+    return [Target(rows.codes, (rows.labels == event).astype(float), weights) for event in events]
+
+
+def _descending(values: FloatArray) -> IntArray:
+    return np.argsort(-values.round(DECIMALS), kind="stable")
+
+
+def _largest(values: FloatArray, n: int, required: Sequence[int]) -> IntArray:
+    """The positions of the `n` largest values together with the required ones, rising."""
+    return np.union1d(_descending(values)[:n], np.array(required, np.int64))
+
+
+def _explained(model: Model, design: Design) -> FloatArray:
+    """About the nats that each column's effect gains: half its sum of squares about its mean, under the curvatures."""
+    firsts = design.starts[:-1]
+    curvature = np.add.reduceat(model.curvatures, firsts)
+    sums = np.add.reduceat(model.curvatures * model.effects, firsts)
+    squares = np.add.reduceat(model.curvatures * model.effects**2, firsts)
+    return np.asarray((squares - sums**2 / (curvature + TINY)) / 2)
+
+
+def _shares(models: Sequence[Model]) -> FloatArray:
+    """Each row's probabilities at `[row, class]`."""
+    risks = [model.odds / (1 + model.odds) for model in models]
+    if len(risks) == 1:
+        return np.column_stack([1 - risks[0], risks[0]])
+    against_rest = np.column_stack(risks)
+    return np.asarray(against_rest / against_rest.sum(axis=1, keepdims=True))
