@@ -23,23 +23,25 @@ from pslpipe.search.policy import SearchPolicy
 from pslpipe.table.frames import Table
 from pslpipe.table.outcome import Label
 
-DEFAULT_SCORES = (-5, -4, -3, -2, -1, 1, 2, 3, 4, 5)
-
 
 class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A few ordered rules with whole points, and a calibrated risk after every rule.
+    """A few ordered questions with whole points, and a calibrated risk after each.
+
+    A question is one column, divided into bands by yes/no rules.
 
     Parameters
     ----------
-    score_set : the points that a rule may have.
-    max_stages : the most rules on the card.
+    score_set : the points that a rule may have. None is up to 6, with each question's safest band at 0.
+    max_stages : the most questions on the card.
+    max_rules : the most rules in all. None is twice `max_stages`, and at least four more.
     max_bins : bins for each numeric column. "auto" grows with the rows; None tries every midpoint.
-    max_rules_per_column : how often one column may appear.
+    max_rules_per_column : the most rules in a question. 1 gives a list of yes/no questions.
     binarizer, calibrator, stage_loss, search : a registered name or an instance. `stage_loss` also takes a scorer's
         name, or a function `f(y_true, y_prob, sample_weight)`. Options are nested parameters, as in `search__depth`.
     cascade_loss : "sum", "last" or a function of the stage losses; searches that look beyond one stage minimise it.
     search_policy : a `SearchPolicy`, with the penalties for chance. Its options are nested parameters too.
-    guide : a model whose risks the search approximates. None searches on the labels themselves.
+    guide : a model whose risks the search approximates: a registered name, an instance, or a scikit-learn classifier.
+        "auto" is the additive one, on up to 50,000 rows. None searches on the labels themselves.
     outcome : a kind of outcome from a plugin, if `y` does not simply hold each row's class.
     pu : a PU sampler, if only some of the events are labelled and the other rows are unlabelled.
     prior : with `pu`, the share of true events among all rows. None estimates it, if the data determine it.
@@ -52,10 +54,13 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     directions : for some columns, 1 if a higher value may only raise the risk, and -1 if it may only lower it.
     stop_loss : add no rule once the stage loss is this low.
     categorical, numeric : columns that hold codes, or quantities, whatever their cells look like.
+    ordered : for some columns, their categories from low to high. An ordered pandas category needs no entry.
     include : columns to use though they look like identifiers, free text, dates or duplicates.
     ignore : columns not to use.
     possibly_missing : for some columns, the share of cases in which they will be missing when the card is used.
     missing_values : values that stand for "not known": a list for all columns, or a mapping from column to list.
+    missing_points : for "not known": "zero", "neutral", "worst", or a mapping from column to those. "auto" learns them
+        where training has gaps, and is neutral elsewhere.
     survey_weights : whether whole weights are sampling weights, or frequencies. It must be said if they average over 10.
     group : the column that tells whose each row is, where people repeat. "auto" finds it, and None takes rows as independent.
     n_jobs : threads for fitting on large tables. None uses all cores. The result never depends on it.
@@ -64,8 +69,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     Attributes
     ----------
     card_ : the fitted `Card`.
-    rules_ : its rules. Each has `.column` and `.points`, and prints as its condition.
-    stage_losses_ : the training loss of stages 0 to `len(rules_)`.
+    questions_ : one for each stage, with its `.column`, its `.bands` and its `.missing_points`.
+    rules_ : their rules. Each has `.column` and `.points`, and prints as its condition.
+    stage_losses_ : the training loss of stages 0 to `len(questions_)`.
     best_stage_ : the default stage.
     prior_, unlabelled_proba_ : with `pu`, the prior, and each unlabelled row's probability, in the card's order.
     columns_ : the columns that were searched, with their types.
@@ -77,9 +83,10 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
 
     def __init__(
         self,
-        score_set: Collection[int] = DEFAULT_SCORES,
+        score_set: Collection[int] | None = None,
         *,
         max_stages: int = 10,
+        max_rules: int | None = None,
         max_bins: int | str | None = "auto",
         max_rules_per_column: int | None = None,
         binarizer: Any = "scan",
@@ -88,7 +95,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         cascade_loss: Any = "sum",
         search: Any = "stepwise",
         search_policy: SearchPolicy | None = None,
-        guide: Any = None,
+        guide: Any = "auto",
         outcome: Any = None,
         pu: Any = None,
         prior: float | None = None,
@@ -102,10 +109,12 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         stop_loss: float | None = None,
         categorical: Collection[Any] | None = None,
         numeric: Collection[Any] | None = None,
+        ordered: Mapping[Any, Sequence[Any]] | None = None,
         include: Collection[Any] | None = None,
         ignore: Collection[Any] | None = None,
         possibly_missing: Mapping[Any, float] | None = None,
         missing_values: Any = None,
+        missing_points: str | Mapping[Any, str] = "auto",
         survey_weights: bool | None = None,
         group: str | int | None = "auto",
         n_jobs: int | None = None,
@@ -113,6 +122,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     ) -> None:
         self.score_set = score_set
         self.max_stages = max_stages
+        self.max_rules = max_rules
         self.max_bins = max_bins
         self.max_rules_per_column = max_rules_per_column
         self.binarizer = binarizer
@@ -135,10 +145,12 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.stop_loss = stop_loss
         self.categorical = categorical
         self.numeric = numeric
+        self.ordered = ordered
         self.include = include
         self.ignore = ignore
         self.possibly_missing = possibly_missing
         self.missing_values = missing_values
+        self.missing_points = missing_points
         self.survey_weights = survey_weights
         self.group = group
         self.n_jobs = n_jobs
@@ -188,7 +200,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         return self._card.predict_interval(X, level, stage)
 
     def decide(self, X: Any, threshold: float | None = None, **options: Any) -> pd.DataFrame:
-        """Each row's decision, from as few rules as settle it. `Card.decide` describes the frame and the options."""
+        """Each row's decision, from as few questions as settle it. `Card.decide` describes the frame and the options."""
         return self._card.decide(X, threshold, **options)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -201,12 +213,14 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         truth = outcome.encode(y).astype(bool) if outcome.against_rest else y
         return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
-    def describe(self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5) -> str:
-        """The card as text. `feature_names` renames the columns: a list for all of them, or a mapping for some."""
-        return self._card.describe(max_stage, feature_names, threshold)
+    def describe(
+        self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5, *, grid: bool = False
+    ) -> str:
+        """The card as text. `Card.describe` explains the options."""
+        return self._card.describe(max_stage, feature_names, threshold, grid=grid)
 
     def inspect(self, max_stage: int | None = None, feature_names: Names = None) -> pd.DataFrame:
-        """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
+        """The card as a frame: a row for each stage, with its bands and a column of risks for each total."""
         return self._card.inspect(max_stage, feature_names)
 
     def export(self, to: Any, stage: int | None = None, **options: Any) -> Any:
@@ -218,7 +232,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self._card.save(path)
 
     def reasons(self, X: Any, top: int = 3, stage: int | None = None) -> pd.DataFrame:
-        """For each row, the rules that moved it furthest from the average."""
+        """For each row, the questions that moved it furthest from the average."""
         return self._card.reasons(X, top, stage)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:

@@ -39,7 +39,7 @@ def test_repeated_points_add_up():
 @pytest.mark.parametrize("scores", [(-3, -2, -1, 1, 2, 3), range(-5, 6)])
 def test_a_protective_first_column_gets_the_most_negative_score(search, scores):
     X, y = clinic()
-    assert fit(X, 1 - y, score_set=scores, search=search).rules_[0].points == min(scores)
+    assert fit(X, 1 - y, score_set=scores, search=search, guide=None).rules_[0].points == min(scores)
 
 
 def test_a_one_sided_score_set_uses_mirrored_conditions():
@@ -81,7 +81,11 @@ def test_whole_weights_equal_repeated_rows(n):
     X, y = clinic(n, gaps=0.1)
     weights = np.random.default_rng(0).integers(0, 5, n)
     rows = np.repeat(np.arange(n), weights)
-    assert fit(X, y, weights).card_ == fit(X.iloc[rows], y.iloc[rows]).card_
+    weighted, repeated = fit(X, y, weights), fit(X.iloc[rows], y.iloc[rows])
+    assert weighted.questions_ == repeated.questions_
+    assert weighted.predict_interval(X) == pytest.approx(repeated.predict_interval(X), rel=1e-9)
+    assert risk(weighted, X) == pytest.approx(risk(repeated, X), rel=1e-9)
+    assert fit(X, y, weights, guide=None).card_ == fit(X.iloc[rows], y.iloc[rows], guide=None).card_
 
 
 def test_the_scale_of_fractional_weights_does_not_matter():

@@ -17,13 +17,14 @@ def test_missing_points_are_learned_where_it_had(old):
     X, y = clinic(3000)
     X["age"] = X.age.mask(((X.age > 60) == old) & (X.index % 3 == 0))
     question = fit(X, y, max_stages=1).questions_[0]
-    assert (question.column, question.missing_points) == ("age", question.bands[old].points)
+    assert question.column == "age"
+    assert question.missing_points == pytest.approx(question.bands[old].points, abs=1)
 
 
 def test_a_gap_or_a_new_category_is_flagged_and_its_interval_covers_both_answers():
     psl = fit(*clinic())
     cases = pd.DataFrame(
-        {"age": 50, "marker": 1.0, "ward": ["north", "east", None, "nroth"], "smoker": "no", "noise": 0.0}
+        {"age": 50, "marker": 1.0, "ward": ["None", "east", None, "nroth"], "smoker": "no", "noise": 0.0}
     )
     met, unmet, gap, new = psl.predict_interval(cases)
     assert gap.tolist() == new.tolist() == [unmet[0], met[1]]

@@ -15,9 +15,9 @@ X, Y = three_classes(4000)
 def test_it_recovers_the_class_probabilities(search):
     psl = fit(X, Y, search=search, max_stages=3)
     truth = softmax(np.column_stack([3 * (X.age > 60), 3 * (X.marker > 1.5), np.ones(len(X))]), axis=1)
-    assert {rule.column for rule in psl.rules_[: psl.best_stage_]} == {"age", "marker"}
+    assert {question.column for question in psl.questions_[: psl.best_stage_]} == {"age", "marker"}
     assert np.abs(psl.predict_proba(X) - truth).mean() < 0.035
-    for stage in range(len(psl.rules_) + 1):
+    for stage in range(len(psl.questions_) + 1):
         assert psl.predict_proba(X, stage).sum(axis=1) == pytest.approx(1)
 
 
@@ -26,7 +26,7 @@ def test_each_class_has_its_points():
     heart, liver, well = next(rule.points for rule in psl.rules_ if rule.column == "age")
     assert heart > 0 > max(liver, well)
     assert psl.total_points(X).shape == (len(X), 3)
-    assert "Risk of liver by total points" in psl.describe()
+    assert "risk of liver" in psl.describe()
     assert psl.inspect()["class"].tolist()[:3] == ["heart", "liver", "well"]
 
 

@@ -34,4 +34,4 @@ def test_it_never_asks_for_a_column_twice(ask):
     between = risk(CARD, {"age": [70, 85], "marker": 1, "ward": "east"}).mean()
     text = ask("85", "1", "east", options=["--threshold", between])
     assert text.count("age: ") == 1
-    assert "age is over 80: +1" in text
+    assert "age is over 80: +5" in text

@@ -39,7 +39,7 @@ def test_the_cut_is_chosen_given_the_rules_so_far(name):
     rng = np.random.default_rng(0)
     x = rng.integers(0, 12, (4000, 1))
     y = 3.0 * (x[:, 0] > 3) + 2.0 * (x[:, 0] > 8) - 2.5 + rng.logistic(size=4000) > 0
-    assert [str(rule) for rule in fit(x, y, binarizer=name, search="greedy", max_stages=2).rules_] == [
+    assert [str(rule) for rule in fit(x, y, binarizer=name, search="greedy", max_rules=2).rules_] == [
         "x0 > 3",
         "x0 > 8",
     ]
@@ -53,7 +53,8 @@ def test_a_binarizer_is_called_once_a_column_and_stage():
         y,
         binarizer=lambda column: calls.append(column) or [column.n_cuts // 2],
         search="greedy",
-        max_stages=2,
+        max_rules=2,
+        guide=None,
     )
     assert len(calls) == 4
     assert calls[0].events.sum() == y.sum()

@@ -52,7 +52,7 @@ def test_the_command_saves_a_card_that_predicts(cli, tmp_path):
     X.assign(outcome=y).to_csv(tmp_path / "data.csv", index=False)
     rows = [("Column", "Operator", "Value", "Points"), *SCORE, ("marker", "missing", "", 1)]
     (tmp_path / "score.csv").write_text("\n".join(",".join(map(str, row)) for row in rows), encoding="utf-8")
-    assert "age >= 61" in cli("cascadize", "score.csv", "data.csv", "--target", "outcome", "--out", "card.json").stdout
+    assert "from 61" in cli("cascadize", "score.csv", "data.csv", "--target", "outcome", "--out", "card.json").stdout
     assert load("card.json") == cascadize(rows[1:], X, y)
 
 

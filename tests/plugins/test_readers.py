@@ -182,7 +182,7 @@ def test_the_card_decides_how_a_cell_is_read(cli, tmp_path):
     table = pd.DataFrame({"code": np.where(X.age > 60, "007", np.resize(["7", "70", "A1"], 400)), "outcome": Y})
     cli("run", write(tmp_path / "data.csv", text(table)), "--target", "outcome", "--out", "card.json")
     assert str(load("card.json").rules[0]) == "code is 007"
-    for code, points in (("007", 5), ("7", 0)):
+    for code, points in (("007", 6), ("7", 0)):
         row = cli(
             "predict", "card.json", "-", "--keep", "code", "--stage", 1, stdin=f"code\n{code}\n"
         ).stdout.splitlines()[1]

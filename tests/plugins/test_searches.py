@@ -114,7 +114,7 @@ def test_stepwise_points_follow_the_true_effects():
     rng = np.random.default_rng(0)
     X = rng.random((30_000, 3)) < [0.5, 0.03, 0.5]
     y = X @ [1.2, 3.0, -0.6] - 1 + rng.logistic(size=len(X)) > 0
-    assert {rule.column: rule.points for rule in fit(X, y).rules_} == {"x0": 2, "x1": 5, "x2": -1}
+    assert {str(rule): rule.points for rule in fit(X, y).rules_} == {"x0 is yes": 2, "x1 is yes": 5, "x2 is no": 1}
 
 
 def test_refine_ends_in_the_best_order():

@@ -33,7 +33,7 @@ def test_cross_validation_repeats_the_whole_pipeline():
 def test_on_noise_only_the_training_figure_looks_good():
     rng = np.random.default_rng(0)
     noise, y = rng.normal(size=(500, 40)), rng.integers(0, 2, 500)
-    psl = fit(noise, y, max_stages=5)
+    psl = fit(noise, y, max_stages=5, max_bins=None, max_rules_per_column=1)
     result, apparent = validate(psl, noise, y, bootstrap=30), metrics.roc_auc_score(y, risk(psl, noise, stage=5))
     assert apparent > 0.63
     assert (result["stages"]["auc"] - 0.5).abs().max() < 0.06

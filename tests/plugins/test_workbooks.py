@@ -102,7 +102,7 @@ def test_a_card_from_fractions_scores_percent_cells(workbook):
 def test_a_card_from_percent_cells_takes_no_fraction_for_a_percentage(workbook):
     shown = read_table(workbook([["share"], *FRACTIONS.to_numpy().tolist()], percent=[0]))
     psl = fit(shown, Y)
-    assert str(psl.rules_[0]) == "share > 60"
+    assert "share > 60" in map(str, psl.rules_)
     assert np.array_equal(risk(psl, shown), risk(psl, pd.DataFrame({"share": X.age})))
     assert psl.total_points({"share": "0.7%"}) == 0
     for fractions in (FRACTIONS, {"share": 0.7}):

@@ -22,6 +22,13 @@ CHUNK_CELLS = 2**19
 MOST_SLOTS = 1024
 
 
+class Extent(NamedTuple):
+    """A numeric column's lowest and highest finite value, and whether all are whole."""
+
+    range: tuple[float, float] | None
+    whole: bool
+
+
 class Span(NamedTuple):
     """Some columns' bins end to end. Each column's last bin is for its gaps.
 
@@ -43,19 +50,22 @@ class Bins:
     """The usable columns with their cuts, and what else the card needs to know of the training table.
 
     A category is a bin of its own. `left_out` gives the reason for each column that is not used. If the cuts come from
-    a sample, `ends` are the tails that it may have missed.
+    a sample, `ends` are the tails that it may have missed, and `cuts_tails` says whether they may get cuts.
     """
 
     columns: tuple[Column, ...]
     cuts: tuple[FloatArray, ...]
     on_grid: tuple[BoolArray, ...]
+    extents: tuple[Extent, ...]
     outcome: Outcome
     inputs: tuple[str, ...]
     named_inputs: bool
     left_out: dict[str, str]
     remarks: list[str]
+    weight: float
     evidence: Evidence
     ends: Sequence[End]
+    cuts_tails: bool
 
     @cached_property
     def sizes(self) -> IntArray:
@@ -64,7 +74,8 @@ class Bins:
 
     @cached_property
     def is_category(self) -> BoolArray:
-        return np.array([column.kind == "category" for column in self.columns], bool)
+        """Whether each column's bins have no order of their own."""
+        return np.array([column.kind == "category" and not column.ordered for column in self.columns], bool)
 
     @cached_property
     def whole(self) -> Span:
@@ -121,6 +132,7 @@ class Bins:
             columns=tuple(self.columns[i] for i in kept),
             cuts=tuple(self.cuts[i] for i in kept),
             on_grid=tuple(self.on_grid[i] for i in kept),
+            extents=tuple(self.extents[i] for i in kept),
             left_out=self.left_out | reasons,
             ends=[end for end in self.ends if end.column not in reasons],
         )
@@ -149,14 +161,18 @@ class Bins:
                 grids[c] = np.isin(cuts[c], grid)
         return attrs.evolve(self, cuts=tuple(cuts), on_grid=tuple(grids))
 
-    def with_tail_cuts(self, tails: Sequence[Sequence[Tail]]) -> Self:
-        """`tails[partition][end]` holds all rows at the `ends`. Without a decisive cut among them, these very bins."""
-        added = [
-            (end.column, cut)
-            for end, parts in zip(self.ends, zip(*tails, strict=True), strict=True)
-            for cut in decisive_cuts(parts, self.cuts[self.position_of[end.column]])
-        ]
-        return self.with_cuts(added, on_grid=False)
+    def with_tails(self, tails: Sequence[Sequence[Tail]]) -> Self:
+        """With the ranges and any decisive cuts that the sample missed. `tails[partition][end]` holds the `ends`' rows."""
+        if not self.ends:
+            return self
+        extents, added = list(self.extents), []
+        for end, parts in zip(self.ends, zip(*tails, strict=True), strict=True):
+            c = self.position_of[end.column]
+            values = np.concatenate([extents[c].range or (), *(part.values for part in parts)])
+            extents[c] = extents[c]._replace(range=(float(values.min()), float(values.max())))
+            if self.cuts_tails:
+                added += [(end.column, cut) for cut in decisive_cuts(parts, self.cuts[c])]
+        return attrs.evolve(self, extents=tuple(extents)).with_cuts(added, on_grid=False)
 
     def encode(self, values: Sequence[FloatArray], n_jobs: int | None = None) -> IntArray:
         """Each value's bin at `[column, row]`, in the smallest type that holds it."""

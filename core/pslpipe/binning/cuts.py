@@ -1,21 +1,34 @@
 """Where a numeric column may be cut."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
+from pslpipe.binning.rounding import NOISE, roundest, shortest_decimal
 from pslpipe.compiling import kernel
 
 MOST_CUTS = 254  # with the bin above them and the one for gaps, the codes fit a byte
+NO_CUT, FINE, ON_GRID = range(3)
+
+
+class Cuts(NamedTuple):
+    """The rising `cuts`, which of them are on the grid, and the finite values' range and whether all are whole."""
+
+    cuts: FloatArray
+    on_grid: BoolArray
+    range: tuple[float, float] | None = None
+    whole: bool = False
 
 
 class CutFinder:
     """Finds cuts on columns of the same rows. `class_rows` lists the rows of each class that has points.
 
-    Fine cuts overfit small tables, so the automatic grid of quantiles grows with `weight`, the size of the whole table.
-    Beside the grid stand finer cuts, which crowd toward the ends, where a rare finding shows, and each class's best
-    single cut, so that a sharp edge is met exactly. A number as `max_bins` gives a plain grid, and None every cut.
+    Fine cuts overfit small tables, so the automatic grid grows with `weight`, the size of the whole table. Its cuts are
+    the round numbers near the quantiles. Beside it stand finer ones, which crowd toward the ends, where a rare finding
+    shows, and each class's best single cut, so that a sharp edge is met exactly. A number as `max_bins` gives a plain
+    grid of quantiles, and None every cut.
     """
 
     def __init__(self, max_bins: int | str | None, weight: float, n_rows: int, class_rows: Sequence[IntArray]) -> None:
@@ -29,13 +42,13 @@ class CutFinder:
         counts = np.arange((n_rows + 3) * automatic, dtype=np.float64)
         self._n_log_n = counts * np.log(np.maximum(counts, 1))
 
-    def __call__(self, values: FloatArray) -> tuple[FloatArray, BoolArray]:
-        """The rising cuts, and which of them are on the grid."""
-        if values.dtype.kind != "f" and int(values.max()) - int(low := values.min()) == 1:  # a flag needs no sorting
-            return np.array([low], dtype=float), np.ones(1, bool)
+    def __call__(self, values: FloatArray) -> Cuts:
         ordered = np.sort(values).astype(float, copy=False)
         by_class = np.concatenate([ordered[:0], *(np.sort(values[rows]) for rows in self._class_rows)])
-        return _cuts(ordered, self._grid, self._fine, by_class, self._class_ends, self._n_log_n)
+        cuts, on_grid, finite, whole = _cuts(
+            ordered, self._grid, self._fine, by_class, self._class_ends, self._n_log_n, values.dtype == np.float32
+        )
+        return Cuts(cuts, on_grid, (float(finite[0]), float(finite[-1])) if len(finite) else None, whole)
 
 
 @kernel
@@ -46,74 +59,100 @@ def _cuts(
     by_class: FloatArray,
     class_ends: IntArray,
     n_log_n: FloatArray,
-) -> tuple[FloatArray, BoolArray]:
+    is_float32: bool,
+) -> tuple[FloatArray, BoolArray, FloatArray, bool]:
+    """A *step* is a row whose value is above the one before, and so a place for a cut."""
     first, end = 0, len(ordered)
     while end > 0 and not ordered[end - 1] < np.inf:
         end -= 1
     while first < end and ordered[first] == -np.inf:
         first += 1
-    steps, n_steps = np.empty(len(ordered), np.int64), 0
-    for i in range(first + 1, end):
+    finite = ordered[first:end]
+    steps, n_steps, whole = np.empty(len(finite), np.int64), 0, True
+    for i in range(len(finite)):
+        whole &= finite[i] == np.floor(finite[i])
         steps[n_steps] = i
-        n_steps += ordered[i] > ordered[i - 1]
+        n_steps += i > 0 and finite[i] > finite[i - 1]
+    steps = steps[:n_steps]
 
-    # 0: no cut at this step, 1: a fine cut, 2: a cut of the grid.
-    level = np.zeros(n_steps, np.uint8)
-    for rank, targets in ((1, fine), (2, grid)):
-        nearest = 0
-        if n_steps <= len(targets):
-            for j in range(n_steps):
-                level[j] = rank
-            continue
-        for target in targets:
-            row = first + target * (end - first)
-            while nearest + 1 < n_steps and steps[nearest + 1] - row < row - steps[nearest]:
-                nearest += 1
-            level[nearest] = rank
-
+    kinds, cuts = np.zeros(n_steps, np.uint8), np.full(n_steps, np.nan)
+    for shares, kind in ((fine, FINE), (grid, ON_GRID)):
+        if len(fine) and n_steps > len(shares):
+            _mark_round_numbers(kinds, cuts, steps, shares, finite, is_float32, kind)
+        else:
+            _mark_quantiles(kinds, steps, shares, len(finite), kind)
     for k in range(len(class_ends) - 1 if n_steps else 0):
-        best = _best_step(ordered[:end], steps[:n_steps], by_class[class_ends[k] : class_ends[k + 1]], n_log_n)
-        level[best] = max(level[best], 1)
+        best = _best_step(finite, steps, by_class[class_ends[k] : class_ends[k + 1]], n_log_n)
+        kinds[best] = max(kinds[best], FINE)
 
-    cuts, on_grid, n_cuts = np.empty(n_steps), np.empty(n_steps, np.bool_), 0
+    chosen, on_grid, n_cuts = np.empty(n_steps), np.empty(n_steps, np.bool_), 0
     for j in range(n_steps):
-        if level[j]:
-            cuts[n_cuts], on_grid[n_cuts] = shortest_decimal(ordered[steps[j] - 1], ordered[steps[j]]), level[j] == 2
+        if kinds[j] != NO_CUT:
+            chosen[n_cuts] = shortest_decimal(finite[steps[j] - 1], finite[steps[j]]) if np.isnan(cuts[j]) else cuts[j]
+            on_grid[n_cuts] = kinds[j] == ON_GRID
             n_cuts += 1
-    return cuts[:n_cuts], on_grid[:n_cuts]
+    return chosen[:n_cuts], on_grid[:n_cuts], finite, whole
+
+
+@kernel
+def _mark_quantiles(kinds: IntArray, steps: IntArray, shares: FloatArray, n_rows: int, kind: int) -> None:
+    """Mark the step nearest to each share of the rows, or all steps if there are no more than shares."""
+    if len(steps) <= len(shares):
+        for j in range(len(steps)):
+            kinds[j] = kind
+        return
+    nearest = 0
+    for share in shares:
+        row = share * n_rows
+        while nearest + 1 < len(steps) and steps[nearest + 1] - row < row - steps[nearest]:
+            nearest += 1
+        kinds[nearest] = kind
+
+
+@kernel
+def _mark_round_numbers(
+    kinds: IntArray,
+    cuts: FloatArray,
+    steps: IntArray,
+    shares: FloatArray,
+    ordered: FloatArray,
+    is_float32: bool,
+    kind: int,
+) -> None:
+    """Mark the step at the roundest number that is nearer to each quantile than to its neighbours."""
+    n_rows, j = len(ordered), 0
+    for i, share in enumerate(shares):
+        before, after = shares[i - 1] if i else 0.0, shares[i + 1] if i + 1 < len(shares) else 1.0
+        low, high = ordered[int((before + share) / 2 * n_rows)], ordered[int((share + after) / 2 * n_rows)]
+        cut = roundest(low, high, ordered[int(share * n_rows)]) if low < high else low
+        slack = min(NOISE * abs(cut), (ordered[-1] - ordered[0]) / 1e4)
+        while j + 1 < len(steps) and ordered[steps[j]] <= cut + slack:
+            j += 1
+        kinds[j] = kind
+        as_stored = np.float32(cut) if is_float32 else cut
+        if (
+            low < high
+            and ordered[steps[j] - 1] <= as_stored < ordered[steps[j]]
+            and np.float32(cut) != ordered[steps[j]]
+        ):
+            cuts[j] = cut
 
 
 @kernel
 def _best_step(ordered: FloatArray, steps: IntArray, members: FloatArray, n_log_n: FloatArray) -> int:
     """The step that best parts one class's sorted values from the others, by likelihood."""
-    n_members = len(members)
-    while n_members > 0 and not members[n_members - 1] < np.inf:
-        n_members -= 1
-    best, best_likelihood, members_below = 0, -np.inf, 0
+    first, end = 0, len(members)
+    while end > 0 and not members[end - 1] < np.inf:
+        end -= 1
+    while first < end and members[first] == -np.inf:
+        first += 1
+    best, best_likelihood, passed = 0, -np.inf, first
     for j in range(len(steps)):
-        while members_below < n_members and members[members_below] < ordered[steps[j]]:
-            members_below += 1
+        while passed < end and members[passed] < ordered[steps[j]]:
+            passed += 1
         likelihood = 0.0
-        for rows, n_class in ((steps[j], members_below), (len(ordered) - steps[j], n_members - members_below)):
+        for rows, n_class in ((steps[j], passed - first), (len(ordered) - steps[j], end - passed)):
             likelihood += n_log_n[n_class] + n_log_n[rows - n_class] - n_log_n[rows]
         if likelihood > best_likelihood + 1e-9:
             best, best_likelihood = j, likelihood
     return best
-
-
-@kernel
-def shortest_decimal(low: float, high: float) -> float:
-    """A number with the fewest digits such that `low <= number < high`.
-
-    A gap holds a multiple of the power of ten below its width, and at most one of the power above, so two powers are
-    enough. The number must not be how a float32 `high` is written.
-    """
-    middle, magnitude = low / 2 + high / 2, np.floor(np.log10(high - low))
-    for power in (magnitude + 1, magnitude, magnitude - 1):
-        unit = 10.0 ** abs(power)
-        for near in (middle, low):
-            # Dividing by an exact power of ten gives the double that is nearest to the decimal.
-            cut = np.rint(near / unit) * unit if power >= 0 else np.rint(near * unit) / unit
-            if low <= cut < high and np.float32(cut) != high:
-                return float(cut)
-    return low

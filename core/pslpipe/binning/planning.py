@@ -1,15 +1,15 @@
 """From typed training rows to their bins. A backend calls this, wherever the rows live."""
 
+import functools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from pslpipe import limits
-from pslpipe.arrays import BoolArray, FloatArray, IntArray
-from pslpipe.binning.bins import Bins
-from pslpipe.binning.cuts import CutFinder
+from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.binning.bins import Bins, Extent
+from pslpipe.binning.cuts import CutFinder, Cuts
 from pslpipe.binning.tails import End, ends_of
 from pslpipe.table.cohort import AUTO, SAMPLE_ROWS, Cohort, CohortReader, Name
 from pslpipe.table.columns import Column
@@ -38,7 +38,7 @@ class Planner(CohortReader):
         # On short columns the threads would only wait for each other.
         n_threads = 1 if sample is None else thread_count(len(columns) * table.n_rows, self.n_jobs)
         by_column = in_threads(lambda c: _cuts(c, cohort.values[c.name], sample, finder), columns, n_threads)
-        found = dict(zip(cohort.columns, by_column, strict=True))
+        found = {name: cuts for name, (cuts, _) in zip(cohort.columns, by_column, strict=True)}
         constant = [name for name in found if not len(found[name].cuts) and _is_constant(cohort.values[name])]
         if originals is None:
             originals = duplicates(columns, cohort.values)
@@ -47,15 +47,18 @@ class Planner(CohortReader):
         wanted = self.vouched_for(table)
         bins = Bins(
             tuple(columns),
-            tuple(column.cuts for column in by_column),
-            tuple(column.on_grid for column in by_column),
+            tuple(column.cuts for column in found.values()),
+            tuple(column.on_grid for column in found.values()),
+            tuple(Extent(column.range, column.whole) for column in found.values()),
             cohort.outcome,
             tuple(table.names),
             table.named,
             cohort.left_out,
             cohort.remarks,
+            weight,
             cohort.evidence,
-            [end for column in by_column for end in column.ends if self.max_bins == AUTO],
+            [end for _, ends in by_column for end in ends],
+            cuts_tails=self.max_bins == AUTO,
         ).without({name: reason for name, reason in idle.items() if name not in wanted})
         if not bins.columns:
             raise no_usable_column(bins.left_out)
@@ -63,27 +66,27 @@ class Planner(CohortReader):
         return bins.with_cuts(fixed, on_grid=True)
 
 
-class ColumnPlan(NamedTuple):
-    cuts: FloatArray
-    on_grid: BoolArray
-    ends: Sequence[End] = ()
-
-
-def _cuts(column: Column, values: FloatArray, sample: IntArray | None, finder: CutFinder) -> ColumnPlan:
+def _cuts(column: Column, values: FloatArray, sample: IntArray | None, finder: CutFinder) -> tuple[Cuts, list[End]]:
+    """And the tails that a sample may have missed."""
     if column.kind != "number":
         limits.require_within(
             len(column.categories), limits.BINS, f"Categories in {column.name!r}", "Group them, or leave it out."
         )
-        cuts: FloatArray = np.arange(max(len(column.categories) - 1, 0)) + 0.5
-        return ColumnPlan(cuts, np.ones(len(cuts), bool))
+        return _between_categories(len(column.categories)), []
     sampled = values if sample is None else values[sample]
-    cuts, on_grid = finder(sampled)
-    limits.require_within(len(cuts) + 1, limits.BINS, f"Bins in {column.name!r}", "Lower max_bins.")
+    found = finder(sampled)
+    limits.require_within(len(found.cuts) + 1, limits.BINS, f"Bins in {column.name!r}", "Lower max_bins.")
     if sample is None or len(sample) < SAMPLE_ROWS:
-        return ColumnPlan(cuts, on_grid)
-    if len(cuts) < 8:  # a column that is nearly constant may hold a finding too rare for the sample
-        cuts, on_grid = finder(np.append(sampled, [np.fmin.reduce(values), np.fmax.reduce(values)]))
-    return ColumnPlan(cuts, on_grid, ends_of(column.name, sampled, values))
+        return found, []
+    if len(found.cuts) < 8:  # a column that is nearly constant may hold a finding too rare for the sample
+        found = finder(np.append(sampled, np.array([np.fmin.reduce(values), np.fmax.reduce(values)], sampled.dtype)))
+    return found, ends_of(column.name, sampled, values)
+
+
+@functools.lru_cache(maxsize=64)
+def _between_categories(n_categories: int) -> Cuts:
+    cuts = np.arange(max(n_categories - 1, 0)) + 0.5
+    return Cuts(cuts, np.ones(len(cuts), bool))
 
 
 def _is_constant(values: FloatArray) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from pslpipe.arrays import FloatArray, IntArray
-from pslpipe.binning.cuts import shortest_decimal
+from pslpipe.binning.rounding import shortest_decimal
 
 # A tail holds so many rows of the sample.
 SAMPLED_IN_TAIL = 32

@@ -2,9 +2,7 @@ from .data import CardData as CardData
 from .data import Prior as Prior
 from .questions import answers_to as answers_to
 from .risks import RiskTable as RiskTable
-from .rules import NO as NO
 from .rules import UNKNOWN as UNKNOWN
-from .rules import YES as YES
 from .rules import format_number as format_number
 from .scoring_table import Lookup as Lookup
 from .scoring_table import ScoringTable as ScoringTable

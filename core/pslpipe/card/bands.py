@@ -1,11 +1,12 @@
 """A band: the values of a column that get the same points."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import attrs
 
 from pslpipe.card.rules import Condition, as_shown, either, format_number
+from pslpipe.table.columns import Column
 
 
 class Limit(NamedTuple):
@@ -20,6 +21,7 @@ class Limit(NamedTuple):
         return self.cut if self.inclusive else math.nextafter(self.cut, -math.inf)
 
 
+ANY_VALUE = "any value"
 Range = tuple[Limit | None, Limit | None]
 
 
@@ -34,11 +36,24 @@ def limits_of(condition: Condition) -> list[Limit]:
 
 @attrs.frozen
 class Band:
-    """Some `categories`, or the numbers in some `ranges`, which are open at an end that is None. It prints as those."""
+    """Some `categories`, or the numbers in some `ranges`, which are open at an end that is None. It prints as `text`."""
 
     class_points: tuple[int, ...]
+    text: str
     categories: tuple[str, ...] = ()
     ranges: tuple[Range, ...] = ()
+
+    @classmethod
+    def of_categories(cls, points: tuple[int, ...], categories: tuple[str, ...], column: Column) -> Self:
+        if len(categories) == len(column.categories) > 1:
+            return cls(points, ANY_VALUE, categories)
+        is_long_run = column.ordered and len(categories) > 2
+        return cls(points, f"{categories[0]} to {categories[-1]}" if is_long_run else either(categories), categories)
+
+    @classmethod
+    def of_ranges(cls, points: tuple[int, ...], ranges: tuple[Range, ...], column: Column) -> Self:
+        texts = (_whole_text(*ends, column) if column.whole else _decimal_text(*ends, column) for ends in ranges)
+        return cls(points, " or ".join(texts), ranges=ranges)
 
     @property
     def points(self) -> Any:
@@ -46,17 +61,29 @@ class Band:
         return as_shown(self.class_points)
 
     def __str__(self) -> str:
-        if self.categories:
-            return either(self.categories)
-        return " or ".join(_range_text(lower, upper) for lower, upper in self.ranges)
+        return self.text
 
 
-def _range_text(lower: Limit | None, upper: Limit | None) -> str:
+def _decimal_text(lower: Limit | None, upper: Limit | None, column: Column) -> str:
+    unit = "%" if column.percent else ""
     if lower and upper and lower.cut == upper.cut:
-        return format_number(lower.cut)
+        return format_number(lower.cut) + unit
     words = []
     if lower:
-        words += ["over" if lower.inclusive else "from", format_number(lower.cut)]
+        words.append(f"{'over' if lower.inclusive else 'from'} {format_number(lower.cut)}{unit}")
     if upper:
-        words += ["up to" if upper.inclusive else "under", format_number(upper.cut)]
-    return " ".join(words) or "any value"
+        words.append(f"{'up to' if upper.inclusive else 'under'} {format_number(upper.cut)}{unit}")
+    return ", ".join(words) or ANY_VALUE
+
+
+def _whole_text(lower: Limit | None, upper: Limit | None, column: Column) -> str:
+    """As in "57 to 66"."""
+    first = None if lower is None else math.floor(lower.highest) + 1
+    last = None if upper is None else math.floor(upper.highest)
+    if column.percent or (first is not None and last is not None and first > last):
+        return _decimal_text(lower, upper, column)
+    if first is None and last == 0 and column.range and column.range[0] == 0:
+        return "0"
+    if first is None or last is None:
+        return _decimal_text(lower, upper, column)
+    return str(first) if first == last else f"{first} to {last}"

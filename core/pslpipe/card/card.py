@@ -121,20 +121,23 @@ class Card(CardData):
         """For each column that the stage reads, the rows where it is missing or holds a category new to the card."""
         return {name: np.isnan(values) for name, values in self.read(X, stage).items()}
 
-    def describe(self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5) -> str:
-        """The card as text, with the totals at which a decision at `threshold` is settled.
+    def describe(
+        self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5, *, grid: bool = False
+    ) -> str:
+        """The card as text, up to its default stage or `max_stage`, with the totals that settle a decision at `threshold`.
 
-        `feature_names` renames the columns: a list for all inputs, or a mapping for some.
+        `feature_names` renames the columns: a list for all inputs, or a mapping for some. `grid` adds the risk at
+        every total of every stage.
         """
         names = self._renamed(feature_names)
-        return str(self.export("text", self._last_shown(max_stage), threshold=threshold, names=names))
+        return str(self.export("text", self._last_shown(max_stage), threshold=threshold, names=names, grid=grid))
 
     def inspect(self, max_stage: int | None = None, feature_names: Names = None) -> pd.DataFrame:
-        """The card as a frame: a row for each stage, with its rule and a column of risks for each total."""
+        """The card as a frame: a row for each stage, with its bands and a column of risks for each total."""
         return stage_frame(self, self._last_shown(max_stage), self._renamed(feature_names))
 
     def _last_shown(self, max_stage: int | None) -> int:
-        return self.stage_number(-1 if max_stage is None else min(max_stage, len(self.questions)))
+        return self.stage_number(None if max_stage is None else min(max_stage, len(self.questions)))
 
     def _renamed(self, names: Names) -> Mapping[str, str]:
         if names is None or isinstance(names, Mapping):

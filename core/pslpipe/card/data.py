@@ -34,7 +34,8 @@ class CardData:
     `stages[s][k]` is the table after `s` questions for column `k` of the points; a two-class card has one such column.
     `answer_counts` holds each question's training weight in each band, and last at "not known". `inputs` names all
     training columns, in order, and `pipeline` records the settings and versions that made the card. With survey weights
-    or repeated people, `effective_rows` gives the rows that each class is worth.
+    or repeated people, `effective_rows` gives the rows that each class is worth. `extensions` holds whatever plain
+    JSON a plugin saves with the card, under the plugin's name.
 
     `answers` are always at `[question, row]`, for the questions up to some stage.
     """
@@ -50,6 +51,7 @@ class CardData:
     prior: Prior | None = None
     effective_rows: tuple[float, ...] | None = None
     pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
+    extensions: dict[str, Any] = attrs.field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         if fault := _fault_in_outcome(self) or _fault_in_questions(self) or _fault_in_tables(self):
@@ -171,7 +173,7 @@ def _fault_in_questions(card: CardData) -> str | None:
     if widths != {len(card.outcome.scored)}:
         return "its stages do not match its classes"
     largest = [abs(points) for rule in card.rules for points in rule.class_points]
-    largest += [abs(points) for question in card.questions for points in question.class_missing]
+    largest += [abs(points) for question in card.questions for points in question.class_missing + question.class_base]
     if max(largest, default=0) > limits.TOTAL_RANGE or _widest_total(card) > limits.TOTAL_RANGE:
         return "its totals are out of range"
     return None

@@ -23,7 +23,10 @@ def stage_frame(card: CardData, last: int, names: Mapping[str, str]) -> pd.DataF
 
 def _question_cells(question: Question | None, k: int, names: Mapping[str, str]) -> dict[str, Any]:
     if question is None:
-        return {"condition": "", "points": 0, "missing": 0}
-    (rule,) = question.rules
-    text = rule.condition.text(names.get(rule.column))
-    return {"condition": text, "points": rule.class_points[k], "missing": question.class_missing[k]}
+        return {"question": "", "bands": (), "points": (), "missing": 0}
+    return {
+        "question": names.get(question.column, question.column),
+        "bands": tuple(map(str, question.bands)),
+        "points": tuple(band.class_points[k] for band in question.bands),
+        "missing": question.class_missing[k],
+    }

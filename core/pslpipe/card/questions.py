@@ -22,14 +22,20 @@ class Question:
 
     Any other gets `class_missing`, which includes the points of a rule that tests for a gap. The rules divide the
     `source` column into *levels*: its categories, or the ranges between their cuts. Levels that count alike are a band.
+    On a multiclass card, every band also has the points of `class_base`, so that no class has a negative one.
     """
 
     source: Column
     rules: tuple[Rule, ...]
     class_missing: tuple[int, ...]
+    class_base: tuple[int, ...] = attrs.field()
+
+    @class_base.default
+    def _no_base(self) -> tuple[int, ...]:
+        return (0,) * len(self.class_missing)
 
     def __attrs_post_init__(self) -> None:
-        if not self.rules or not all(map(self._fits, self.rules)):
+        if not self.rules or len(self.class_base) != len(self.class_missing) or not all(map(self._fits, self.rules)):
             raise CardError(f"a rule on {self.column!r} does not fit its column or the classes")
 
     @property
@@ -62,18 +68,22 @@ class Question:
 
     @cached_property
     def band_of_level(self) -> list[int]:
-        """Ranges share a band if they meet the same rules, and categories if they have the same points."""
-        keys = self.rules_met if self.source.kind == "number" else list(map(self._points_for, self.rules_met))
-        positions = {key: position for position, key in enumerate(dict.fromkeys(keys))}
+        """Levels in an order share a band if they meet the same rules, and other categories if they have the same points."""
+        keys: Sequence[tuple[int, ...]] = self.rules_met
+        distinct = list(dict.fromkeys(keys))
+        if self.source.kind == "category" and not self.source.ordered:
+            points = {met: self._points_for(met) for met in distinct}
+            keys, distinct = [points[met] for met in keys], sorted(set(points.values()))
+        positions = {key: position for position, key in enumerate(distinct)}
         return [positions[key] for key in keys]
 
     @cached_property
     def bands(self) -> tuple[Band, ...]:
-        """Those of a number run upward."""
+        """They run upward: by value, or for categories without an order by points."""
         levels_in: dict[int, list[int]] = {}
         for level, band in enumerate(self.band_of_level):
             levels_in.setdefault(band, []).append(level)
-        return tuple(map(self._band, levels_in.values()))
+        return tuple(map(self._band, (levels_in[band] for band in sorted(levels_in))))
 
     @cached_property
     def points_by_answer(self) -> IntArray:
@@ -92,6 +102,9 @@ class Question:
             if float(str(narrow)) == cut and self._band_between_cuts(float(narrow)) != self._band_between_cuts(cut):
                 found[float(narrow)] = self._band_between_cuts(cut)
         return found
+
+    def __str__(self) -> str:
+        return self.column
 
     def answer(self, value: float) -> int:
         """The answer for one value, as `Column.value_of` gives it."""
@@ -118,16 +131,16 @@ class Question:
     def _band_between_cuts(self, number: float) -> int:
         return self.band_of_level[bisect_left(self._highest, number)]
 
-    def _points_for(self, met: tuple[bool, ...]) -> tuple[int, ...]:
+    def _points_for(self, met: Sequence[int]) -> tuple[int, ...]:
         scored = [rule.class_points for rule, is_met in zip(self.rules, met, strict=True) if is_met]
-        return tuple(sum(points[k] for points in scored) for k in range(len(self.class_missing)))
+        return tuple(base + sum(points[k] for points in scored) for k, base in enumerate(self.class_base))
 
     def _band(self, levels: list[int]) -> Band:
         points = self._points_for(self.rules_met[levels[0]])
         if self.source.kind != "number":
-            return Band(points, categories=tuple(self.source.categories[level] for level in levels))
+            return Band.of_categories(points, tuple(self.source.categories[level] for level in levels), self.source)
         ends = [None, *self.limits, None]
-        return Band(points, ranges=tuple((ends[level], ends[level + 1]) for level in levels))
+        return Band.of_ranges(points, tuple((ends[level], ends[level + 1]) for level in levels), self.source)
 
     def _fits(self, rule: Rule) -> bool:
         condition, column = rule.condition, self.source

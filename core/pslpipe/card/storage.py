@@ -15,7 +15,7 @@ from pslpipe.files import atomic_write
 
 FORMAT = "pslpipe-card"
 VERSION = 2
-COMPONENTS = ("binarizer", "calibrator", "stage_loss", "search", "pu")
+COMPONENTS = ("binarizer", "calibrator", "stage_loss", "search", "guide", "pu")
 AnyCard = TypeVar("AnyCard", bound=CardData)
 
 

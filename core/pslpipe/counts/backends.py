@@ -15,7 +15,10 @@ from pslpipe.plugin.registry import registry
 
 
 class Counts(Protocol):
-    """Binned rows, wherever they live. Both calls are stateless, and their results add up over partitions."""
+    """Binned rows, wherever they live. Both calls are stateless, and their results add up over partitions.
+
+    An optional `gathered()` gives all rows as `CodedRows` in one place, which a guide needs.
+    """
 
     @property
     def bins(self) -> Bins: ...

@@ -36,8 +36,12 @@ class CodedRows:
         values = [cohort.values[column.name] for column in bins.columns]
         weights = bins.evidence.balanced(cohort.weights, cohort.labels)
         rows = cls(bins, bins.encode(values, n_jobs), cohort.labels, weights, n_jobs)
-        finer = bins.with_tail_cuts([rows.tails(values)])
-        return rows if finer is bins else cls(finer, finer.encode(values, n_jobs), rows.labels, rows.weights, n_jobs)
+        finer = bins.with_tails([rows.tails(values)])
+        codes = rows.codes if np.array_equal(finer.sizes, bins.sizes) else finer.encode(values, n_jobs)
+        return cls(finer, codes, rows.labels, weights, n_jobs)
+
+    def gathered(self) -> Self:
+        return self
 
     def tails(self, values: Sequence[FloatArray]) -> list[Tail]:
         """The rows at each of the bins' `ends`. `values` are those that the codes were made from."""

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.card.rules import UNKNOWN
 from pslpipe.compiling import kernel
 from pslpipe.counts.tables import CountTables
 
@@ -23,9 +24,12 @@ class Patterns:
         parts = zip(attrs.astuple(self, recurse=False), attrs.astuple(other, recurse=False), strict=True)
         return type(self)(*(np.hstack(pair) for pair in parts))
 
-    def of_rules(self, rules: Sequence[int]) -> Self:
-        """With the answers to only these rules, in this order."""
-        return type(self)(self.answers.take(np.array(rules, np.intp), axis=0), self.events, self.non_events)
+    def of_rules(self, rules: Sequence[int], mirrored: Sequence[int] = ()) -> Self:
+        """With the answers to only these rules, in this order, and with yes and no swapped at the `mirrored` places."""
+        answers = self.answers.take(np.array(rules, np.intp), axis=0)
+        for place in mirrored:
+            answers[place] ^= answers[place] != UNKNOWN
+        return type(self)(answers, self.events, self.non_events)
 
     def tables(self, points: IntArray, k: int = 0) -> CountTables:
         """The count table of each scheme in `points[scheme, rule, answer]`, for column `k` of the points."""

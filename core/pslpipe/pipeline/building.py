@@ -1,12 +1,13 @@
 """The one builder of cards: from questions and their counts to tables of risks."""
 
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Sequence
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
-from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.binning.bins import Bins
 from pslpipe.card.card import Card
 from pslpipe.card.questions import Question, reachable_totals
@@ -26,8 +27,8 @@ ROUNDING = 1e-9
 class StageCounts:
     """For each column of points, the count tables of stage 0 and each question.
 
-    The card shows the classes that were `seen`, its losses are those of the labels that were `searched`, and its risks
-    rest on the `true` counts. With plain classes all three are the same.
+    The card shows the classes that were `seen`, its default stage is the best for the labels that were `searched`, and
+    its risks rest on the `true` counts. With plain classes and no guide, all three are the same.
     """
 
     questions: Sequence[Question]
@@ -44,6 +45,18 @@ class StageCounts:
         searched = seen if soft_patterns is patterns else soft_patterns.stage_tables(points, sizes)
         return cls(questions, patterns, target, seen, searched, list(map(target.true_counts, seen, searched)))
 
+    def resting_on_seen(self, stages: BoolArray) -> Self:
+        """With the classes that were seen as the true counts of these stages."""
+        true = [
+            CountTables(
+                seen.totals,
+                np.where(stages[:, None], seen.events, other.events),
+                np.where(stages[:, None], seen.non_events, other.non_events),
+            )
+            for seen, other in zip(self.seen, self.true, strict=True)
+        ]
+        return attrs.evolve(self, true=true)
+
 
 def build_card(
     training: Bins | Cohort,
@@ -59,7 +72,7 @@ def build_card(
     by_class = []
     for k, (seen, true) in enumerate(zip(stages.seen, stages.true, strict=True)):
         tables, risk = seen.in_population(_risks(true, judge.calibrator, n_searched), balance)
-        by_class.append(_risk_tables(tables, risk, reachable_totals(stages.questions, k)))
+        by_class.append(_risk_tables(tables, risk, stages.questions, k))
     return Card(
         outcome=training.outcome,
         inputs=training.inputs,
@@ -67,8 +80,8 @@ def build_card(
         questions=tuple(stages.questions),
         stages=tuple(zip(*by_class, strict=True)),
         default_stage=default_stage,
-        stage_losses=tuple(judge.summed(stages.searched)[0].tolist()),
-        answer_counts=_answer_counts(stages.questions, stages.patterns, balance),
+        stage_losses=tuple(judge.summed(stages.searched if stages.target.soft_labels else stages.seen)[0].tolist()),
+        answer_counts=answer_counts(stages.questions, stages.patterns, balance),
         prior=stages.target.prior,
         effective_rows=training.evidence.effective_rows,
         pipeline=record,
@@ -76,11 +89,16 @@ def build_card(
 
 
 def rule_points(questions: Sequence[Question], width: int) -> IntArray:
-    """At `[column of points, rule, answer]`. A question's first rule carries all its points for a missing value."""
+    """At `[column of points, rule, answer]`. A question's first rule carries all its points for a missing value.
+
+    The questions' base points are left out, since they only shift a stage's totals.
+    """
     by_rule = []
     for question in questions:
         for place, rule in enumerate(question.rules):
-            if_missing = question.class_missing if place == 0 else (0,) * width
+            if_missing = (
+                tuple(map(operator.sub, question.class_missing, question.class_base)) if place == 0 else (0,) * width
+            )
             if_met = if_missing if rule.condition.operator == "missing" else rule.class_points
             by_rule.append([(0, *pair) for pair in zip(if_met, if_missing, strict=True)])
     return np.array(by_rule, np.int64).reshape(len(by_rule), width, 3).transpose(1, 0, 2)
@@ -94,18 +112,19 @@ def _risks(tables: CountTables, calibrator: Calibrator, n_searched: Sequence[int
     return np.asarray(risk.clip(0, 1))
 
 
-def _risk_tables(tables: CountTables, risk: FloatArray, totals_by_stage: Iterable[list[int]]) -> list[RiskTable]:
-    lowest = int(tables.totals[0])
+def _risk_tables(tables: CountTables, risk: FloatArray, questions: Sequence[Question], k: int) -> list[RiskTable]:
+    lowest_totals = np.cumsum([tables.totals[0], *(question.class_base[k] for question in questions)]).tolist()
     fields = np.stack([tables.events, tables.non_events, np.maximum.accumulate(risk, axis=1)], axis=1)
     return [
         RiskTable(tuple(totals), *map(tuple, stage.take([total - lowest for total in totals], axis=1).tolist()))
-        for stage, totals in zip(fields, totals_by_stage, strict=True)
+        for stage, lowest, totals in zip(fields, lowest_totals, reachable_totals(questions, k), strict=True)
     ]
 
 
-def _answer_counts(
-    questions: Sequence[Question], patterns: Patterns, balance: tuple[float, float] | None
+def answer_counts(
+    questions: Sequence[Question], patterns: Patterns, balance: tuple[float, float] | None = None
 ) -> tuple[tuple[float, ...], ...]:
+    """Each question's weight in each band, and last at "not known"."""
     non_event_factor, event_factor = balance or (1, 1)
     rows = patterns.events[0] / event_factor + patterns.non_events[0] / non_event_factor
     counts, first = [], 0

@@ -1,6 +1,8 @@
-"""The pipeline, in order: table, bins, soft labels, search, card."""
+"""The pipeline, in order: table, bins, soft labels, search, questions, card."""
 
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from pslpipe.binning.bins import Bins
 from pslpipe.card.card import Card
@@ -9,16 +11,19 @@ from pslpipe.counts.counting import CodedRows
 from pslpipe.counts.rules import CodedRule, points_array
 from pslpipe.errors import PluginError, SettingError
 from pslpipe.pipeline.building import StageCounts, build_card
-from pslpipe.pipeline.default_stage import default_stage
-from pslpipe.pipeline.guides import Guide, SoftLabels
+from pslpipe.pipeline.default_stage import count_required, default_stage, last_beyond_chance
+from pslpipe.pipeline.guides import guided, within_guidance
+from pslpipe.pipeline.not_known import with_missing_points
 from pslpipe.pipeline.outcomes import Target
 from pslpipe.pipeline.provenance import record_of
-from pslpipe.pipeline.questions import questions_of
+from pslpipe.pipeline.questions import by_column, from_safest_band, question_of, raised_to_zero
 from pslpipe.pipeline.settings import Settings
+from pslpipe.pipeline.sharpening import sharpened
 from pslpipe.plugin.options import name_of
 from pslpipe.search.constraints import Constraints
 from pslpipe.search.judging import Judge
 from pslpipe.search.losses import cascade_loss, stage_loss
+from pslpipe.search.policy import SearchPolicy
 from pslpipe.search.problem import Problem, Search
 
 
@@ -28,66 +33,107 @@ class Fit(NamedTuple):
     attributes: dict[str, Any]  # those of the outcome's kind
 
 
+class Task(NamedTuple):
+    """What the search is given: the counts that it works on, and the terms that suit them."""
+
+    data: Counts
+    constraints: Constraints
+    policy: SearchPolicy
+    is_guided: bool
+
+
 def fit_card(settings: Settings, X: Any, y: Any, sample_weight: Any = None) -> Fit:
-    policy = settings.policy()
     loss, cascade = stage_loss(settings.stage_loss), cascade_loss(settings.cascade_loss)
-
     seen, target = _binned(settings, X, y, sample_weight)
-    bins, constraints = seen.bins, settings.constraints(seen.bins)
-    true = _softened(seen, target.soft_labels)
-    searched = _guided(true, settings.component("guide"), constraints)
-
+    task = _task(settings, seen, target)
     judge = Judge(
         settings.component("calibrator"),
         loss,
-        searched.patterns(()).stage_tables(points_array((), len(bins.outcome.scored))),
-        likelihood_breaks_ties=not policy.paper,
-        balance=bins.evidence.balance,
+        task.data.patterns(()).stage_tables(points_array((), len(seen.bins.outcome.scored))),
+        likelihood_breaks_ties=not task.policy.paper,
+        balance=seen.bins.evidence.balance,
     )
-    problem = Problem(searched, constraints, judge, settings.component("binarizer"), policy, cascade)
-    rules = _checked_rules(settings.component("search"), problem, constraints)
-
-    questions = questions_of(rules, bins, constraints.costs)
-    true_patterns = problem.patterns(rules) if searched is true else true.patterns(rules)
-    seen_patterns = true_patterns if true is seen else seen.patterns(rules)
-    stages = StageCounts.of(questions, seen_patterns, true_patterns, target)
-    default = default_stage(stages, rules, judge, policy, len(bins.columns))
-    card = build_card(
-        bins, stages, judge, n_searched=range(len(questions) + 1), default_stage=default, record=record_of(settings)
-    )
-    return Fit(card, bins, target.attributes(card))
+    problem = Problem(task.data, task.constraints, judge, settings.component("binarizer"), task.policy, cascade)
+    rules = _checked_rules(settings.component("search"), problem, task.constraints)
+    if task.is_guided:
+        rules = sharpened(rules, seen.patterns(rules), task.constraints.scores, task.policy.sharpen_nats)
+    groups, stages = _counted_questions(by_column(rules), settings, task, problem, seen, target)
+    card = _card(groups, stages, settings, task, judge)
+    return Fit(card, seen.bins, target.attributes(card))
 
 
 def _binned(settings: Settings, X: Any, y: Any, sample_weight: Any) -> tuple[Counts, Target]:
-    backend, planner, kind = backend_for(X), settings.planner(), settings.outcome_kind()
+    planner, kind = settings.planner(), settings.outcome_kind()
     if kind is None:
-        return backend.prepare(X, y, sample_weight, planner), Target()
+        return backend_for(X).prepare(X, y, sample_weight, planner), Target()
     cohort = planner.read(X, y, sample_weight)
     return CodedRows.of(cohort, planner.plan(cohort), planner.n_jobs), kind.target(cohort, settings)
 
 
-def _softened(rows: Any, labels: SoftLabels | None) -> Any:
-    return rows if labels is None else rows.with_soft_labels(labels.shares)
-
-
-def _guided(rows: Counts, guide: Guide | None, constraints: Constraints) -> Counts:
+def _task(settings: Settings, seen: Any, target: Target) -> Task:
+    constraints, policy = settings.constraints(seen.bins), settings.policy()
+    guide = settings.guide_for(seen)
     if guide is None:
-        return rows
-    if not isinstance(rows, CodedRows):
-        raise SettingError("A guide needs all the rows in one place.")
-    return rows.with_soft_labels(guide(rows, [int(slot.columns[0]) for slot in constraints.prefix]).shares)
+        data = seen if target.soft_labels is None else seen.with_soft_labels(target.soft_labels.shares)
+        return Task(data, constraints, policy, is_guided=False)
+    rows, required = seen.gathered(), [int(slot.columns[0]) for slot in constraints.prefix]
+    labels, real_share = guided(guide, rows, target.soft_labels, required, policy)
+    data = rows.with_soft_labels(labels.shares)
+    return Task(data, within_guidance(constraints, labels), policy.under_guide(real_share), is_guided=True)
 
 
 def _checked_rules(search: Search, problem: Problem, constraints: Constraints) -> list[CodedRule]:
-    """The search's rules, up to the first stage that reaches `stop_loss`."""
+    """The search's rules, up to the first that reaches `stop_loss`."""
     rules = list(search(problem))
     if pending := constraints.pending(rules):
         name = problem.bins.columns[pending[0].columns[0]].name
         raise SettingError(f"No rule on the required column {name!r} fits the score set and the other settings.")
-    if len(rules) > problem.max_stages:
-        raise PluginError(f"{name_of(search)} returned {len(rules)} rules, but max_stages is {problem.max_stages}.")
+    n_columns = len({rule.column for rule in rules})
+    if len(rules) > problem.max_rules or n_columns > problem.max_stages:
+        raise PluginError(
+            f"{name_of(search)} returned {len(rules)} rules on {n_columns} columns, but max_rules is "
+            f"{problem.max_rules} and max_stages is {problem.max_stages}."
+        )
     if constraints.stop_loss is not None:
         for length in range(len(constraints.prefix), len(rules)):
             if problem.loss(rules[:length]) <= constraints.stop_loss:
                 return rules[:length]
     return rules
+
+
+def _counted_questions(
+    groups: list[list[CodedRule]], settings: Settings, task: Task, problem: Problem, seen: Counts, target: Target
+) -> tuple[list[list[CodedRule]], StageCounts]:
+    """Each column's rules as they go on the card, and the counts of the questions that they make."""
+    bins, starts_at_zero = seen.bins, settings.score_set is None
+    if starts_at_zero and problem.width == 1:
+        groups = [group if any(map(problem.has_fixed_points, group)) else from_safest_band(group) for group in groups]
+    rules = [rule for group in groups for rule in group]
+    searched = problem.patterns(rules)
+    real = searched if seen is task.data else seen.patterns(rules)
+    questions = [question_of(group, bins, task.constraints.costs) for group in groups]
+    questions = with_missing_points(questions, real, settings.missing_choices(bins), task.policy.outlying_missing)
+    # A question that only tests for a gap says nothing once that has the points of its one band.
+    useful = [
+        group for group, q in zip(groups, questions, strict=True) if group[0].is_required or np.ptp(q.points_by_answer)
+    ]
+    if len(useful) < len(groups):
+        return _counted_questions(useful, settings, task, problem, seen, target)
+    if starts_at_zero and problem.width > 1:
+        questions = list(map(raised_to_zero, questions))
+    return groups, StageCounts.of(questions, real, searched, target)
+
+
+def _card(groups: list[list[CodedRule]], stages: StageCounts, settings: Settings, task: Task, judge: Judge) -> Card:
+    bins, prefix = task.data.bins, task.constraints.prefix
+    is_given = [[rule.is_required and prefix[rule.place].is_fully_fixed for rule in group] for group in groups]
+    n_searched = np.cumsum([0, *(flags.count(False) for flags in is_given)])
+    if task.is_guided and stages.target.soft_labels is None:
+        stages = stages.resting_on_seen(n_searched == 0)
+    if task.is_guided and stages.target.follows_guide:  # it has left no noise to chase, or to shrink away
+        last, n_searched = len(groups), 0 * n_searched
+    else:
+        last = last_beyond_chance(stages, groups, settings.policy(), len(bins.columns))
+    default = default_stage(judge.summed(stages.searched)[0], count_required(groups), last)
+    record = record_of(settings, guided=task.is_guided)
+    return build_card(bins, stages, judge, n_searched=n_searched.tolist(), default_stage=default, record=record)

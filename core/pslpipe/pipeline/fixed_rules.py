@@ -73,5 +73,11 @@ def _patterns(questions: Sequence[Question], cohort: Cohort) -> Patterns:
 
 
 def _sized(question: Question, cohort: Cohort) -> Question:
-    typical = typical_size(cohort.values[question.column]) if question.source.kind == "number" else None
-    return attrs.evolve(question, source=attrs.evolve(question.source, typical=typical))
+    """With what the cohort says of its column's values."""
+    values = cohort.values[question.column]
+    finite = values[np.isfinite(values)].astype(float)
+    if question.source.kind != "number" or not len(finite):
+        return question
+    extent = float(finite.min()), float(finite.max())
+    source = attrs.evolve(question.source, typical=typical_size(finite), range=extent, whole=not (finite % 1).any())
+    return attrs.evolve(question, source=source)

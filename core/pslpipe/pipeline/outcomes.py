@@ -1,6 +1,6 @@
 """The seam for outcomes other than plain classes."""
 
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import attrs
 
@@ -24,10 +24,11 @@ class Target:
 
     soft_labels: SoftLabels | None = None
     prior: Prior | None = None
+    follows_guide: ClassVar[bool] = True  # whether `true_counts` are those that were searched
 
     def true_counts(self, seen: CountTables, searched: CountTables) -> CountTables:
         """The counts that the card's risks rest on."""
-        return seen if self.soft_labels is None else searched
+        return searched
 
     def nats(self, seen: CountTables, true: CountTables) -> FloatArray:
         """Each stage's negative log-likelihood, from which the default stage is chosen."""

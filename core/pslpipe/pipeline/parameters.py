@@ -39,9 +39,10 @@ class ComponentParameters:
             parameter, _, option = name.partition("__")
             if parameter not in valid:
                 raise SettingError(no_such("parameter", parameter, valid))
-            if option and parameter in self._families:
+            is_estimator = hasattr(params.get(parameter, valid[parameter]), "set_params")
+            if option and parameter in self._families and not is_estimator:
                 options.setdefault(parameter, {})[option] = params.pop(name)
-            elif option and not hasattr(params.get(parameter, valid[parameter]), "set_params"):
+            elif option and not is_estimator:
                 raise SettingError(f"{parameter} has no options. Those that have: {', '.join(self._families)}.")
         super().set_params(**params)  # type: ignore[misc]
         for parameter, values in options.items():

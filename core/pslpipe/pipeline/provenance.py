@@ -14,15 +14,19 @@ from pslpipe.plugin.registry import registry
 from pslpipe.search.prefix import Required
 
 
-def record_of(settings: Settings) -> dict[str, Any]:
+def record_of(settings: Settings, guided: bool) -> dict[str, Any]:
     """The settings and versions behind a card, as plain JSON."""
     record = {name: _plain(value) for name, value in options_of(settings).items() if name != "n_jobs"}
     owners = ["pslpipe", "numpy", "numba", "scikit-learn"]
     for parameter in FAMILIES:
         if (choice := getattr(settings, parameter)) is not None:
-            name, owner = registry().origin(choice)
-            record[parameter] = {"name": name, **_plain(options_of(settings.component(parameter)))}
+            component = settings.component(parameter)
+            name, owner = registry().origin(component if parameter == "guide" else choice)
+            record[parameter] = {"name": name, **_plain(options_of(component))}
             owners += [owner] if owner else []
+    record |= {"score_set": sorted(settings.scores), "max_rules": settings.most_rules} | (
+        {} if guided else {"guide": None}
+    )
     return {"settings": record, "versions": {owner: _version(owner) for owner in owners}}
 
 

@@ -3,25 +3,52 @@
 from collections.abc import Sequence
 
 import attrs
+import numpy as np
 
 from pslpipe.binning.bins import Bins
 from pslpipe.card.questions import Question
+from pslpipe.card.rules import YES
 from pslpipe.counts.rules import CodedRule
 from pslpipe.search.costs import Costs
-from pslpipe.table.columns import Column, typical_size
+from pslpipe.table.columns import typical_size
 
 
-def questions_of(rules: Sequence[CodedRule], bins: Bins, costs: Costs) -> list[Question]:
-    questions = []
+def by_column(rules: Sequence[CodedRule]) -> list[list[CodedRule]]:
+    """Each column's rules, with the columns in the order in which the search first took them."""
+    groups: dict[int, list[CodedRule]] = {}
     for rule in rules:
-        column = _card_column(rule.column, bins, costs)
-        if_missing = rule.points if rule.tests_for_gap else rule.missing
-        questions.append(Question(column, (rule.decoded(bins),), if_missing))
-    return questions
+        groups.setdefault(rule.column, []).append(rule)
+    return [sorted(group, key=_reading_order) for group in groups.values()]
 
 
-def _card_column(c: int, bins: Bins, costs: Costs) -> Column:
+def from_safest_band(group: Sequence[CodedRule]) -> list[CodedRule]:
+    """One column's rules, each turned so that the safest band does not meet it, and therefore has 0 points."""
+    known = [rule for rule in group if not rule.tests_for_gap]
+    if not known:
+        return list(group)
+    points = sum(rule.points[0] * np.frombuffer(rule.answers, np.uint8)[:-1].astype(int) for rule in known)
+    safest = int(np.argmin(points))
+    return [rule.mirrored() if rule.answers[safest] == YES else rule for rule in group]
+
+
+def question_of(group: Sequence[CodedRule], bins: Bins, costs: Costs) -> Question:
+    """Its points for a missing value are the sum of the rules'."""
+    c = group[0].column
     column = bins.columns[c]
     # The grid's cuts are quantiles, so their median is the column's.
     typical = typical_size(bins.cuts[c][bins.on_grid[c]]) if column.kind == "number" else None
-    return attrs.evolve(column, cost=float(costs.by_column[c]), typical=typical)
+    source = attrs.evolve(column, cost=float(costs.by_column[c]), typical=typical, **bins.extents[c]._asdict())
+    if_missing = [rule.points if rule.tests_for_gap else rule.missing for rule in group]
+    return Question(source, tuple(rule.decoded(bins) for rule in group), tuple(map(sum, zip(*if_missing, strict=True))))
+
+
+def raised_to_zero(question: Question) -> Question:
+    """With each class's lowest band at 0. Classes share their rules, so no turning of those can do it for all."""
+    base = tuple((-question.points_by_answer[:, :-1].min(axis=1)).tolist())
+    missing = tuple(points + shift for points, shift in zip(question.class_missing, base, strict=True))
+    return attrs.evolve(question, class_missing=missing, class_base=base)
+
+
+def _reading_order(rule: CodedRule) -> tuple[bool, int]:
+    """Cuts upward, and a test for a gap last."""
+    return rule.tests_for_gap, rule.answers.count(rule.answers[0])

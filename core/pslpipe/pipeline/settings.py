@@ -1,5 +1,6 @@
 """Everything that decides a fit, checked and frozen. `ProbabilisticScoringList` describes each setting."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,8 +11,10 @@ import pandas as pd
 from pslpipe import limits
 from pslpipe.binning.bins import Bins
 from pslpipe.binning.planning import Planner
-from pslpipe.errors import SettingError
-from pslpipe.plugin.options import require_number
+from pslpipe.counts.backends import Counts
+from pslpipe.errors import SettingError, no_such
+from pslpipe.pipeline.guides import MOST_GUIDED_WEIGHT, Guide
+from pslpipe.plugin.options import require_number, with_options
 from pslpipe.plugin.registry import registry
 from pslpipe.search.constraints import Constraints
 from pslpipe.search.costs import Costs
@@ -20,8 +23,13 @@ from pslpipe.search.losses import loss_component
 from pslpipe.search.policy import SearchPolicy
 from pslpipe.search.prefix import Required, as_required, required_slot
 from pslpipe.table.cohort import AUTO
+from pslpipe.table.frames import find_name
 from pslpipe.table.outcome import Label, read_outcome
 
+MISSING_POINTS = ("auto", "zero", "neutral", "worst")
+DEFAULT_SCORES = range(-6, 7)
+# Even a card of one or two questions has so many rules for further bands.
+SPARE_RULES = 4
 # The settings that hold a component, and its family. A search policy is in none.
 FAMILIES = {
     "binarizer": "binarizers",
@@ -57,6 +65,10 @@ def component_of(family: str | None, choice: Any) -> Any:
         return SearchPolicy() if choice is None else choice
     if choice is None:
         return None
+    if family == "guides" and hasattr(choice, "predict_proba"):
+        return with_options(registry().family(family).create("classifier"), {"estimator": choice})
+    if family == "guides" and choice == AUTO:
+        choice = "additive"
     return loss_component(choice) if family == "losses" else registry().family(family).create(choice)
 
 
@@ -78,8 +90,9 @@ def _markers(setting: Any) -> Any:
 
 @attrs.frozen(kw_only=True, eq=False)
 class Settings:
-    score_set: list[int] = attrs.field(converter=as_list)
+    score_set: list[int] | None = attrs.field(converter=attrs.converters.optional(as_list))
     max_stages: int
+    max_rules: int | None
     max_bins: int | str | None
     max_rules_per_column: int | None
     binarizer: Any
@@ -102,10 +115,12 @@ class Settings:
     stop_loss: float | None
     categorical: list[Any] = attrs.field(converter=as_list)
     numeric: list[Any] = attrs.field(converter=as_list)
+    ordered: dict[Any, Any] = attrs.field(converter=attrs.Converter(_by_column, takes_field=True))  # type: ignore[misc]
     include: list[Any] = attrs.field(converter=as_list)
     ignore: list[Any] = attrs.field(converter=as_list)
     possibly_missing: dict[Any, Any] = attrs.field(converter=attrs.Converter(_by_column, takes_field=True))  # type: ignore[misc]
     missing_values: Any = attrs.field(converter=_markers)
+    missing_points: str | Mapping[Any, str]
     survey_weights: bool | None
     group: str | int | None
     n_jobs: int | None
@@ -115,21 +130,27 @@ class Settings:
         require_number("max_stages", self.max_stages, 0, whole=True)
         if self.max_bins not in (AUTO, None):
             require_number('max_bins, if not "auto" or None,', self.max_bins, 2, limits.BINS, whole=True)
+        if self.max_rules is not None:
+            require_number("max_rules", self.max_rules, 0, whole=True)
         if self.max_rules_per_column is not None:
             require_number("max_rules_per_column", self.max_rules_per_column, 1, whole=True)
         if self.stop_loss is not None:
             require_number("stop_loss", self.stop_loss, -np.inf)
-        for score in self.score_set:
+        for score in self.score_set or ():
             require_number("Each score in score_set", score, -limits.POINTS, limits.POINTS, whole=True)
         if not self.scores:
             raise SettingError("score_set needs a score other than 0.")
-        widest = max(map(abs, self.scores)) * self.max_stages
-        limits.require_within(widest, limits.TOTAL_RANGE, "The largest score times max_stages", "Lower one of them.")
+        widest = max(map(abs, self.scores)) * self.most_rules
+        limits.require_within(widest, limits.TOTAL_RANGE, "The largest score times max_rules", "Lower one of them.")
         for item in self.prefix:
             if item.cut is not None:
                 require_number(f"The cut for {item.column!r}", item.cut, -1e300, 1e300)
         for name, rate in self.possibly_missing.items():
             require_number(f"The rate at which {name!r} is possibly missing", rate, 0, 0.99)
+        points = self.missing_points
+        for choice in points.values() if isinstance(points, Mapping) else [points]:
+            if choice not in MISSING_POINTS:
+                raise SettingError(no_such("choice of missing_points called", choice, MISSING_POINTS))
         if self.prior is not None and self.pu is None:
             raise SettingError("A prior is for positive-unlabelled data: choose a sampler too, with --pu (pu=).")
         if not isinstance(self.search_policy, SearchPolicy | None):
@@ -139,7 +160,15 @@ class Settings:
 
     @property
     def scores(self) -> frozenset[int]:
-        return frozenset(map(int, self.score_set)) - {0}
+        return frozenset(map(int, DEFAULT_SCORES if self.score_set is None else self.score_set)) - {0}
+
+    @property
+    def most_rules(self) -> int:
+        if self.max_rules is not None:
+            return self.max_rules
+        if self.max_rules_per_column == 1 or not self.max_stages:
+            return max(self.max_stages, len(self.prefix))
+        return max(2 * self.max_stages, self.max_stages + SPARE_RULES, len(self.prefix))
 
     def component(self, name: str) -> Any:
         return component_of(FAMILIES[name], getattr(self, name))
@@ -149,6 +178,24 @@ class Settings:
         if policy.paper is None:
             return attrs.evolve(policy, paper=self.max_bins is None and self.max_rules_per_column == 1)
         return policy
+
+    def guide_for(self, rows: Counts) -> Guide | None:
+        """Under "auto" there is none for the paper's search, for a large table, or for rows that cannot be gathered."""
+        guide: Guide | None = self.component("guide")
+        can_gather = hasattr(rows, "gathered")
+        if self.guide == AUTO:
+            is_small = sum(rows.bins.evidence.effective_rows or [rows.bins.weight]) <= MOST_GUIDED_WEIGHT
+            return guide if is_small and can_gather and not self.policy().paper else None
+        if guide is not None and not can_gather:
+            raise SettingError("A guide needs all the rows in one place.")
+        return guide
+
+    def missing_choices(self, bins: Bins) -> Mapping[str, str]:
+        """`missing_points` for any column."""
+        if isinstance(default := self.missing_points, str):
+            return defaultdict(lambda: default)
+        chosen = {bins.inputs[find_name(bins.inputs, name)]: choice for name, choice in default.items()}
+        return defaultdict(lambda: AUTO, chosen)
 
     def outcome_kind(self) -> Any:
         """None for plain classes."""
@@ -162,6 +209,7 @@ class Settings:
             positive=self.positive,
             read_outcome=read_outcome if kind is None else kind.read,
             kinds={**dict.fromkeys(self.numeric, "number"), **dict.fromkeys(self.categorical, "category")},
+            orders={name: as_list(order) for name, order in self.ordered.items()},
             missing_values=self.missing_values,
             include=[*self.include, *(item.column for item in self.prefix), *self.directions],
             ignore=self.ignore,
@@ -187,6 +235,7 @@ class Settings:
         return Constraints(
             scores=self.scores,
             max_stages=self.max_stages,
+            max_rules=self.most_rules,
             max_rules_per_column=self.max_rules_per_column,
             prefix=[
                 required_slot(place, item, bins, self.scores, directions) for place, item in enumerate(self.prefix)
@@ -195,4 +244,5 @@ class Settings:
             directions=directions,
             stop_loss=self.stop_loss,
             costs=Costs.of(bins, self.costs, self.cost_weight, self.budget),
+            columns=np.arange(len(bins.columns)),
         )

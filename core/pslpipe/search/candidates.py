@@ -63,7 +63,9 @@ class Candidates:
         self.screen = screen(span, counts, self.stage, policy, members)
 
     def tests_for_gap(self, positions: IntArray) -> BoolArray:
-        return np.isin(positions, self.span.starts[1:] - 1)
+        is_gap = np.zeros(len(self.span.column), bool)
+        is_gap[self.span.starts[1:] - 1] = True
+        return is_gap[positions]
 
     def sides(self, positions: IntArray, k: int) -> FloatArray:
         """The counts at `[condition, answer, total, is event]`. The positions must rise."""

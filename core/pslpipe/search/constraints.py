@@ -6,6 +6,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
+from pslpipe.arrays import IntArray
 from pslpipe.counts.rules import CodedRule
 from pslpipe.errors import SettingError
 from pslpipe.search.costs import Costs
@@ -19,27 +20,33 @@ class Constraints:
 
     scores: frozenset[int]
     max_stages: int
+    max_rules: int
     max_rules_per_column: int | None
     prefix: Sequence[Slot]
     prefix_ordered: bool
     directions: Directions
     stop_loss: float | None
     costs: Costs
+    columns: IntArray  # those that may be asked
 
     def __attrs_post_init__(self) -> None:
         required = [int(slot.columns[0]) for slot in self.prefix]
         if not self.costs.affordable(required)[required].all():
             raise SettingError(f"The columns of the prefix cost more than the budget of {self.costs.budget}.")
-        if len(self.prefix) > self.max_stages:
-            raise SettingError(f"The prefix has {len(self.prefix)} rules, but max_stages is {self.max_stages}.")
+        if len(set(required)) > self.max_stages:
+            raise SettingError(f"The prefix has {len(set(required))} columns, but max_stages is {self.max_stages}.")
+        if len(required) > self.max_rules:
+            raise SettingError(f"The prefix has {len(required)} rules, but max_rules is {self.max_rules}.")
 
     @cached_property
     def _any_column(self) -> Slot:
-        return Slot(np.arange(len(self.costs.by_column)), self.scores)
+        """A question whose condition or points the user has fixed gets no further rule."""
+        fixed = [slot.columns[0] for slot in self.prefix if slot.is_fixed]
+        return Slot(np.setdiff1d(self.columns, fixed) if fixed else self.columns, self.scores)
 
     def slots(self, rules: Sequence[CodedRule]) -> list[Slot]:
         """What may come after these rules."""
-        if len(rules) >= self.max_stages:
+        if len(rules) >= self.max_rules:
             return []
         return self.pending(rules) or [self.free_slot(rules)]
 
@@ -54,11 +61,15 @@ class Constraints:
         return [slot for slot in slots if slot.position is not None or slot.columns[0] not in fixed]
 
     def free_slot(self, rules: Sequence[CodedRule]) -> Slot:
-        if self.max_rules_per_column is None and self.costs.budget is None:
-            return self._any_column
         used = [rule.column for rule in rules]
-        has_room = np.bincount(used, minlength=len(self.costs.by_column)) < (self.max_rules_per_column or np.inf)
-        return Slot(np.flatnonzero(has_room & self.costs.affordable(used)), self.scores)
+        is_full = len(set(used)) >= self.max_stages
+        if not is_full and self.max_rules_per_column is None and self.costs.budget is None:
+            return self._any_column
+        n_rules = np.bincount(used, minlength=len(self.costs.by_column))
+        is_open = (n_rules < (self.max_rules_per_column or np.inf)) & (n_rules >= is_full)
+        if self.costs.budget is not None:
+            is_open &= self.costs.affordable(used)
+        return Slot(self._any_column.columns[is_open[self._any_column.columns]], self.scores)
 
     def slot_of(self, rule: CodedRule, others: Sequence[CodedRule]) -> Slot:
         """What may take a rule's place."""

@@ -50,6 +50,11 @@ class Costs:
             require_number(f"The cost of {name!r}", cost, 0.0, 1e300)
         return cls(np.array([given.get(cell_key(column.name), 0) for column in bins.columns], float), weight, budget)
 
+    @property
+    def count(self) -> bool:
+        """Whether the columns' costs can change which of them are chosen."""
+        return bool(np.ptp(self.by_column)) and (self.weight > 0 or self.budget is not None)
+
     def prices(self, rules: Sequence[CodedRule]) -> FloatArray:
         """What a gain is divided by: 1 + weight × cost / mean cost, so that the unit of cost cancels."""
         if not (self.weight and self.by_column.any()):

@@ -31,7 +31,10 @@ class Directions:
             if direction not in SPELLINGS:
                 raise SettingError(no_such(f"direction for {name!r} called", direction, SPELLINGS))
             if bins.is_category[column := bins.find(name)]:
-                raise SettingError(f"Column {name!r} holds categories, which have no order, so it takes no direction.")
+                raise SettingError(
+                    f"The categories of {name!r} have no order, so it takes no direction. "
+                    "Give them an order with --ordered (ordered=)."
+                )
             by_column[column] = SPELLINGS[direction]
         return cls(by_column)
 

@@ -58,10 +58,10 @@ class Judge:
         self.weight = float(base[0].weight[0])
         self._nats_tie = TIE * self.weight if likelihood_breaks_ties else np.inf
         base_loss, base_nats = self.summed(base)
-        self.base_loss = float(base_loss[0])
+        self.base_loss, self.base_nats = float(base_loss[0]), float(base_nats[0])
         # Penalties are in nats. This rate turns them into the unit of any loss, and is exact for log loss.
         attainable = max(self.base_loss - sum(map(self._perfect_loss, base)), 0.0)
-        self.loss_per_nat = attainable / max(float(base_nats[0]), TIE)
+        self.loss_per_nat = attainable / max(self.base_nats, TIE)
 
     def _perfect_loss(self, table: CountTables) -> float:
         events, non_events = np.array([[0, table.events.sum()]]), np.array([[table.non_events.sum(), 0]])

@@ -40,7 +40,7 @@ def oriented(rule: CodedRule, candidates: Candidates, slot: Slot, bins: Bins) ->
 
 
 def _is_fixed_as_mirror(candidates: Candidates, slot: Slot) -> bool:
-    """A yes/no column keeps its order, so a required "is no" is the mirror of its one cut."""
+    """An ordered or yes/no column keeps its order, so a required "is no" is the mirror of its cut."""
     return slot.members is not None and candidates.screen.order[-2] not in slot.members
 
 

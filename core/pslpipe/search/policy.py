@@ -1,6 +1,7 @@
 """The tuned constants of the search, in one object that a user can set."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import attrs
 import numpy as np
@@ -10,6 +11,13 @@ from pslpipe.binning.bins import Span
 from pslpipe.compiling import kernel
 from pslpipe.counts.rules import CodedRule
 from pslpipe.plugin.options import number_option
+
+# What remains of the penalties on a guide's labels alone: of those for chance, and of that for missing points.
+LEAST_NOISE, GUIDED_MISSING = 0.005, 0.25
+# Noise favours one cut over its neighbour in proportion to the real labels' share, not to its square.
+GUIDED_FINE = 8.0
+# A rule that gains so many nats for each row that it singles out, and so many in all, is wanted however rare it is.
+DECISIVE, LEAST_DECISIVE = 0.5, 10.0
 
 
 @attrs.frozen
@@ -25,7 +33,12 @@ class SearchPolicy:
     rule_penalty : when a rule is chosen, for each nat of its multiplicity.
     lopsided_penalty : likewise, for each nat of ln(1 / (4 × share × (1 − share))), since a lopsided cut rests on few rows.
     fine_multiplicity : what a cut off the grid adds to the multiplicity.
+    fine_penalty : for a cut off the grid, with a guide too, so that a round one is taken where it is as good.
     missing_penalty : for points for a missing value other than the neutral ones.
+    outlying_missing : for such points beyond the range of the question's bands, judged on the real labels.
+    least_gain : the share of the nats explained, or of those left, that a rule must add to be worth its line on the card.
+    blend_nats : what a guide must gain for the real labels to have half the say.
+    sharpen_nats : what the real labels must gain for a step that came from a guide to be taken out of a question.
     signal_margin : when it is decided whether there is any signal, for each rule, beside its whole multiplicity.
     stage_penalty : when the default stage is chosen, for each nat of multiplicity and of ln(columns).
     category_prior : the variance that draws a category's effect toward 0 when the categories are put in order.
@@ -37,10 +50,36 @@ class SearchPolicy:
     lopsided_penalty: float = number_option(2.0, 0)
     fine_multiplicity: float = number_option(4.0, 0)
     missing_penalty: float = number_option(2.0, 0)
+    fine_penalty: float = number_option(0.2, 0)
+    outlying_missing: float = number_option(4.0, 0)
+    least_gain: float = number_option(0.001, 0, 1)
+    blend_nats: float = number_option(1000.0, 1e-9)
+    sharpen_nats: float = number_option(1.5, 0)
     signal_margin: float = number_option(1.3, 0)
     stage_penalty: float = number_option(0.5, 0)
     category_prior: float = number_option(2.0, 1e-9)
     largest_effect: float = number_option(2.5, 1e-9)
+
+    def under_guide(self, real_share: float) -> Self:
+        """For labels of which this share is real. Their noise, and with it the penalties, goes with its square."""
+        noise = LEAST_NOISE + real_share**2
+        return attrs.evolve(
+            self,
+            rule_penalty=noise * self.rule_penalty,
+            lopsided_penalty=noise * self.lopsided_penalty,
+            missing_penalty=(noise + GUIDED_MISSING) * self.missing_penalty,
+            fine_penalty=self.fine_penalty + real_share * GUIDED_FINE,
+            stage_penalty=noise * self.stage_penalty,
+        )
+
+    def is_worth_a_line(
+        self, rule: CodedRule, gain: float, nats: float, base: tuple[float, float], n_columns: int
+    ) -> bool:
+        """Whether a rule that gains so much, and leaves `nats`, may join the card. `base` is stage 0's nats and weight."""
+        base_nats, weight = base
+        by_chance = max(rule.penalty, self.stage_penalties([rule], n_columns, len(rule.points))[0])
+        is_decisive = gain > DECISIVE * weight * min(rule.share, 1 - rule.share) > 0 and gain > LEAST_DECISIVE
+        return bool(gain > by_chance + (0 if is_decisive else self.least_gain * min(base_nats - nats, nats)))
 
     def multiplicities(self, span: Span) -> FloatArray:
         """By position."""
@@ -52,6 +91,7 @@ class SearchPolicy:
         penalties = _penalties(
             multiplicities, share, span.one_of_many, float(self.rule_penalty), float(self.lopsided_penalty)
         )
+        penalties += self.fine_penalty * span.fine
         if self.paper:
             penalties[~is_category[span.column] & np.isfinite(penalties)] = 0
         return penalties

@@ -42,6 +42,15 @@ class Slot:
     def is_required(self) -> bool:
         return self.place != NOT_REQUIRED
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the user gave its condition or its points."""
+        return self.fixed_points or self.position is not None
+
+    @property
+    def is_fully_fixed(self) -> bool:
+        return self.fixed_points and self.position is not None
+
     @cached_property
     def sizes(self) -> IntArray:
         """The scores without their signs, rising."""
@@ -65,10 +74,16 @@ def required_slot(place: int, item: Required, bins: Bins, scores: frozenset[int]
     column = bins.columns[c]
     if item.points is not None:
         require_number(f"The points for {column.name!r}", item.points, -limits.POINTS, limits.POINTS, whole=True)
-        if item.points == 0 or (item.points * directions.by_column[c] < 0 and column.kind == "number"):
+        if item.points == 0 or (item.points * directions.by_column[c] < 0 and item.categories is None):
             raise SettingError(f"The points for {column.name!r} must not be 0, or go against its direction.")
         scores = frozenset([int(item.points)])
     slot = Slot(np.array([c]), scores, place, fixed_points=item.points is not None)
+    if (
+        column.kind == "yes/no"
+        and item.categories is None
+        and (item.points is not None if item.cut is None else 0 <= item.cut < 1)
+    ):
+        item = Required(item.column, categories=["yes"])  # its one cut, which is all that points can refer to
     if (item.categories if column.kind == "number" else item.cut) is not None:
         right = "a cut" if column.kind == "number" else "categories"
         raise SettingError(f"A fixed condition on {column.name!r} takes {right}.")
@@ -77,7 +92,14 @@ def required_slot(place: int, item: Required, bins: Bins, scores: frozenset[int]
     if item.categories is None:
         return slot
     members = _members(column, [item.categories] if isinstance(item.categories, str) else item.categories)
-    return attrs.evolve(slot, position=len(column.categories) - len(members) - 1, members=members)
+    n_others = len(column.categories) - len(members)
+    if bins.is_category[c] or members[0] == n_others:
+        return attrs.evolve(slot, position=n_others - 1, members=members)
+    if members[-1] != len(members) - 1:
+        raise SettingError(
+            f"{column.name!r} is ordered, so a fixed condition must name its lowest or highest categories."
+        )
+    return attrs.evolve(slot, position=len(members) - 1, members=members)
 
 
 def _members(column: Column, names: Collection[Any]) -> IntArray:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.card.rules import NO, YES
 from pslpipe.counts.backends import Counts
 from pslpipe.counts.patterns import Patterns
 from pslpipe.counts.rules import NOT_REQUIRED, CodedRule, points_array, total_range
@@ -28,7 +29,7 @@ class Problem:
 
     Attributes
     ----------
-    max_stages : the most rules that a search may return.
+    max_rules, max_stages : the most rules that a search may return, and the most columns among them.
     scores : the points that a rule may have, rising.
     width : the number of columns of points: 1, or with three or more classes one for each.
     weight : that of all rows.
@@ -46,7 +47,7 @@ class Problem:
     ) -> None:
         self._data, self._constraints, self._judge = data, constraints, judge
         self._binarizer, self._policy, self._cascade = binarizer, policy, cascade
-        self.max_stages = constraints.max_stages
+        self.max_rules, self.max_stages = constraints.max_rules, constraints.max_stages
         self.scores = sorted(constraints.scores)
         self.width = len(data.bins.outcome.scored)
         self.weight = judge.weight
@@ -58,7 +59,8 @@ class Problem:
     def extend(
         self, rules: Rules, *, keep: int | None = 1, shortlist: int | None = None, columns: Sequence[int] | None = None
     ) -> list[Choice]:
-        """The best rules to come next, best first: `keep` of them, or all. Empty when the card is finished.
+        """The best rules to come next, best first: `keep` of them, or all. Empty once the card is full, or no rule
+        beats chance.
 
         With `shortlist`, only so many conditions are judged exactly, if the loss follows the likelihood. `columns`
         narrows the search once the user's prefix is used up.
@@ -69,10 +71,7 @@ class Problem:
         if columns is not None:
             slots = [Slot(np.intersect1d(slots[0].columns, columns), slots[0].scores)]
         choices = self._best(rules, slots, quota)
-        if self._policy.paper or not choices:
-            return choices
-        loss, nats = self._losses[_as_set(rules)]
-        return [choice for choice in choices if choice.loss < loss - TIE or choice.nats < nats - TIE * self.weight]
+        return choices if self._policy.paper else [choice for choice in choices if self.beats_chance(rules, choice)]
 
     def rank_columns(self, rules: Rules, *, screened: bool = False) -> list[Choice]:
         """The best rule to come next from each column, best first. If `screened`, only one condition of each is judged."""
@@ -92,9 +91,13 @@ class Problem:
         return bool(choice.gain > present + margin * self._judge.loss_per_nat + TIE)
 
     def beats_chance(self, rules: Rules, choice: Choice) -> bool:
-        """Whether a choice from `extend(rules)` gains enough by itself to move the default stage on."""
-        gain = self._losses[_as_set(rules)][1] - choice.nats
-        return bool(gain > self._policy.stage_penalties([choice.rule], len(self.bins.columns), self.width)[0])
+        """Whether a choice from `rank_columns(rules)` gains enough, in likelihood or in loss, to be added."""
+        loss, nats = self._losses[_as_set(rules)]
+        if choice.loss > loss + TIE:
+            return False
+        gain = max(nats - choice.nats, (loss - choice.loss) / max(self._judge.loss_per_nat, TIE / self.weight))
+        base = self._judge.base_nats, self.weight
+        return self._policy.is_worth_a_line(choice.rule, gain, choice.nats, base, len(self.bins.columns))
 
     def has_prefix(self, rules: Rules) -> bool:
         """Whether the rules fill every place of the user's prefix."""
@@ -118,11 +121,13 @@ class Problem:
 
     def patterns(self, rules: Rules) -> Patterns:
         """The rows merged by their answers to these rules, on which other points and orders can be judged."""
-        conditions = [(rule.column, rule.answers) for rule in rules]
+        conditions = [_condition(rule) for rule in rules]
         if self._patterns is None or not set(conditions) <= set(self._patterns[0]):
-            self._patterns = conditions, self._data.patterns(rules)
+            unmirrored = [rule if rule.answers[0] == NO else rule.mirrored() for rule in rules]
+            self._patterns = conditions, self._data.patterns(unmirrored)
         known, patterns = self._patterns
-        return patterns.of_rules([known.index(condition) for condition in conditions])
+        mirrored = [place for place, rule in enumerate(rules) if rule.answers[0] == YES]
+        return patterns.of_rules([known.index(condition) for condition in conditions], mirrored)
 
     def best_table(self, tables: CountTables) -> int:
         """The position of the table with the lowest stage loss. Of equals, the first."""
@@ -200,13 +205,19 @@ class Problem:
 
 
 class Search(Protocol):
-    """Returns at most `problem.max_stages` rules, in the order in which they are asked.
+    """Returns at most `problem.max_rules` rules, on at most `problem.max_stages` columns.
 
-    It never sees rows. Rules that come from `problem.extend` and `problem.replace`, in an order that
-    `problem.best_order` or their own history gives, keep to the user's constraints.
+    A column's rules become one question, which is asked where the first of them stands. A search never sees rows. Rules
+    that come from `problem.extend` and `problem.replace`, in an order that `problem.best_order` or their own history
+    gives, keep to the user's constraints.
     """
 
     def __call__(self, problem: Problem, /) -> Sequence[CodedRule]: ...
+
+
+def _condition(rule: CodedRule) -> tuple[int, bytes]:
+    """The same for a rule and its mirror."""
+    return rule.column, (rule if rule.answers[0] == NO else rule.mirrored()).answers
 
 
 def _as_set(rules: Rules) -> tuple[CodedRule, ...]:

@@ -71,6 +71,7 @@ class CohortReader:
     positive: Label | None = None
     read_outcome: Callable[[Any, Label | None], tuple[Outcome, IntArray]] = read_outcome
     kinds: Mapping[Name, Kind] = attrs.field(factory=dict)
+    orders: Mapping[Name, Sequence[Any]] = attrs.field(factory=dict)
     missing_values: Collection[Any] | Mapping[Name, Collection[Any]] = ()
     include: Collection[Name] = ()
     ignore: Collection[Name] = ()
@@ -118,12 +119,20 @@ class CohortReader:
         left_out = found.left_out | dict.fromkeys(ignored, IGNORED)
         kinds: dict[int, Kind] = {table.find(name): "category" for name in found.codes}
         kinds |= {table.find(name): kind for name, kind in self.kinds.items()}
-        markers = self._markers(table)
+        markers, orders = self._markers(table), {table.find(name): order for name, order in self.orders.items()}
         columns, values, remarks = {}, {}, list[str]()
         for position, (name, cells) in enumerate(zip(table.names, table.all_cells(), strict=True)):
             if name not in left_out:
                 kind, missing = kinds.get(position), markers.get(position, ())
-                typed = infer_column(name, cells, table.row_name, kind=kind, missing=missing, labels=cohort.labels)
+                typed = infer_column(
+                    name,
+                    cells,
+                    table.row_name,
+                    kind=kind,
+                    missing=missing,
+                    labels=cohort.labels,
+                    order=orders.get(position),
+                )
                 is_percent = typed.column.kind == "number" and table.is_percent(position, cells)
                 columns[name] = attrs.evolve(typed.column, percent=True) if is_percent else typed.column
                 values[name] = typed.values
@@ -157,7 +166,9 @@ class CohortReader:
 
     def vouched_for(self, table: Table) -> set[str]:
         """To say anything about a column is to vouch for it."""
-        return {table.names[table.find(name)] for name in (*self.include, *self.kinds, *self.possibly_missing)}
+        return {
+            table.names[table.find(name)] for name in (*self.include, *self.kinds, *self.orders, *self.possibly_missing)
+        }
 
     def _markers(self, table: Table) -> dict[int, Collection[Any]]:
         if isinstance(self.missing_values, Mapping):

@@ -28,6 +28,8 @@ class Column:
     """`missing_values` are numbers that stand for "not known", such as -9999, and `missing_text` is text that does.
 
     `percent` says that the training cells were percentages, and `typical` is their usual size. The two tell 12 from 0.12.
+    `range` holds the lowest and the highest number in training, and `whole` says that all were whole. If `ordered`, the
+    `categories` run from low to high.
     """
 
     name: str
@@ -38,6 +40,9 @@ class Column:
     cost: float = 1.0
     percent: bool = False
     typical: float | None = None
+    range: tuple[float, float] | None = None
+    whole: bool = False
+    ordered: bool = False
 
     @cached_property
     def case_matters(self) -> bool:
@@ -109,13 +114,15 @@ class Column:
 
     def read(self, cells: Cells, row_name: RowName = "row {}".format) -> FloatArray:
         """Numbers as they are, categories as their positions, and NaN where the value is not known."""
-        numbers = numeric(cells) if self.kind == "number" else None
+        numbers = numeric(cells) if self.kind != "category" else None
         if numbers is None:
             codes, values = distinct(cells, self.name)
             parsed = list(map(self.value_of, values))
             if None in parsed:
                 raise not_a_number(self.name, row_name, codes, values, parsed)
             return spread(parsed, codes)
+        if self.kind == "yes/no" and not (is_flag := (numbers == 0) | (numbers == 1)).all():
+            numbers = np.where(is_flag, numbers, np.nan)
         return np.where(np.isin(numbers, self.missing_numbers), np.nan, numbers) if self.missing_values else numbers
 
     def value_of(self, cell: Any) -> float | None:

@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
-from pslpipe.errors import listed
+from pslpipe.errors import DataError, SettingError, listed
 from pslpipe.table.columns import Column, Kind, RowName, distinct, not_a_number, numeric, spread, to_number
 from pslpipe.table.frames import Cells
 from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key, written_number
@@ -43,11 +44,17 @@ def infer_column(
     kind: Kind | None = None,
     missing: Collection[Any] = (),
     labels: IntArray | None = None,
+    order: Sequence[Any] | None = None,
 ) -> Typed:
-    """`kind` is the user's word on the type, `missing` holds their markers for a gap, and `labels` the rows' classes."""
+    """`kind` is the user's word on the type, `missing` holds their markers for a gap, and `labels` the rows' classes.
+
+    `order` lists the column's categories from low to high, as an ordered pandas category does.
+    """
     number = Column(name).with_markers(missing) if missing else Column(name)
+    if order is not None:
+        return _as_ordered(number, cells, row_name, order)
     if kind == "number" or (kind is None and cells.dtype.kind != "b" and numeric(cells) is not None):
-        return Typed(number, number.read(cells, row_name))
+        return _as_number(number, number.read(cells, row_name), declared=kind is not None)
 
     codes, values = distinct(cells, name)
     texts = [as_text(value) for value in values]
@@ -60,7 +67,9 @@ def infer_column(
         parsed = [to_number(key) for key in keys]
         if None in parsed:
             raise not_a_number(name, row_name, codes, values, parsed)
-        return Typed(number, number.read(spread(parsed, codes)))
+        return _as_number(number, number.read(spread(parsed, codes)), declared=False)
+    if isinstance(cells, pd.Categorical) and cells.ordered:
+        return _as_ordered(number, cells, row_name, cells.categories.tolist())
 
     if _case_matters(texts, keys, codes, labels):
         keys = [text if key else key for text, key in zip(texts, keys, strict=True)]
@@ -68,6 +77,32 @@ def infer_column(
     written = {text for text, key in zip(texts, keys, strict=True) if key}
     remarks = tuple(_remarks(column, written, declared=kind is not None))
     return Typed(column, spread([column.spellings.get(key, np.nan) for key in keys], codes), remarks)
+
+
+def _as_number(column: Column, values: FloatArray, declared: bool) -> Typed:
+    """Or as yes/no, if the values are 0 and 1."""
+    if not declared and all(value in (0, 1) or value != value for value in values[:8].tolist()):
+        n_no, n_yes = np.count_nonzero(values == 0), np.count_nonzero(values == 1)
+        if n_no and n_yes and (n_no + n_yes == len(values) or n_no + n_yes + np.isnan(values).sum() == len(values)):
+            column = attrs.evolve(column, kind="yes/no", categories=("no", "yes"))
+    return Typed(column, values)
+
+
+def _as_ordered(marked: Column, cells: Cells, row_name: RowName, order: Sequence[Any]) -> Typed:
+    names = [
+        name
+        for name, key in zip(map(as_text, order), _keys(list(map(as_text, order)), marked, False), strict=True)
+        if key
+    ]
+    if len(set(names)) < len(names):
+        raise SettingError(f"The order of {marked.name!r} names a category twice.")
+    column = Column(marked.name, "category", tuple(names), ordered=True)
+    codes, values = distinct(cells, column.name)
+    for code, (value, key) in enumerate(zip(values, _keys(list(map(as_text, values)), marked, False), strict=True)):
+        if key and np.isnan(column.position_of(value)):
+            row = row_name(int(np.argmax(codes == code)))
+            raise DataError(f"In {row}, {column.name!r} has {value!r}, which is not in its order: {listed(names)}.")
+    return Typed(column, spread(list(map(column.position_of, values)), codes))
 
 
 def _keys(texts: list[str], marked: Column, has_blanks: bool) -> list[str]:

@@ -138,7 +138,9 @@ def _check_search(search: Any) -> None:
     require(rules() == rules(), "the same data must give the same rules")
     require(rules(max_stages=0) == [], "max_stages=0 must give no rules")
     require(rules(prefix=[Required("noise", 0.5, points=1)])[0] == ("noise", 1), "the prefix must come first")
-    require(all(p < 0 for c, p in rules(directions={"dose": -1}) if c == "dose"), "directions must hold")
+    require(
+        all(p < 0 for c, p in rules(directions={"dose": -1}, score_set=[-2, 2]) if c == "dose"), "directions must hold"
+    )
     once = rules(max_rules_per_column=1, score_set=[1, 3])
     require(len(dict(once)) == len(once), "max_rules_per_column must hold")
     require({points for _, points in once} <= {1, 3}, "the points must come from score_set")

@@ -73,6 +73,6 @@ def _nears_planted_loss(psl: ProbabilisticScoringList, X: pd.DataFrame, labels: 
         Required("ward", categories=["b"], points=4),
         Required("level", 2, points=-3),
     ]
-    settings = psl.get_params(deep=False) | {"prefix": prefix, "max_stages": 3, "search": "greedy"}
+    settings: dict[str, Any] = psl.get_params(deep=False) | {"prefix": prefix, "max_stages": 3, "search": "greedy"}
     base, *_, planted = ProbabilisticScoringList(**settings).fit(X, labels).stage_losses_
-    return bool(psl.stage_losses_[-1] - planted < 0.05 * (base - planted))
+    return bool(psl.stage_losses_[psl.best_stage_] - planted < 0.05 * (base - planted))

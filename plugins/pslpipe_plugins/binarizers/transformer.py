@@ -41,7 +41,7 @@ class SupervisedBinarizer(ComponentParameters, TransformerMixin, BaseEstimator):
             return []
 
         psl = ProbabilisticScoringList(
-            (-1, 1), max_rules_per_column=1, search=note_each_column, **self.get_params(deep=False)
+            (-1, 1), max_rules_per_column=1, guide=None, search=note_each_column, **self.get_params(deep=False)
         )
         card = psl.fit(X, y, sample_weight).card_
         self._layout = Layout(card.inputs, card.named_inputs, type(self).__name__)

@@ -19,7 +19,7 @@ class Smooth:
 
     pseudo_rows: float = number_option(200.0, 1e-3)
     chance: float = number_option(3.0, 0.0)
-    ridge: float = number_option(2.0, 1e-9)
+    ridge: float = number_option(0.05, 1e-9)
 
     def fit(self, tables: CountTables) -> FloatArray:
         return fit_logistic(tables, ridge=self.ridge).risk

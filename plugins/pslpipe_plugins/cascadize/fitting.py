@@ -1,9 +1,10 @@
+from collections.abc import Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 
 from pslpipe import Card, Question, Rule, SettingError
-from pslpipe.card import NO, YES, answers_to
 from pslpipe.pipeline import card_from_questions
 from pslpipe.table import Cohort, CohortReader, Table
 from pslpipe_plugins.cascadize.items import Item, read_items
@@ -22,8 +23,9 @@ def cascadize(
 ) -> Card:
     """A card with the score's own conditions and points, in their best order, calibrated on `X` and `y`.
 
-    `score` is a frame with the columns column, operator, value and points, or a list of such rows. A value that is not
-    known gets neutral points. `components` may name a `calibrator`, a `stage_loss` and a `cascade_loss`.
+    `score` is a frame with the columns column, operator, value and points, or a list of such rows. Items on one column
+    are one question, and a value that is not known gets neutral points.
+    `components` may name a `calibrator`, a `stage_loss` and a `cascade_loss`.
     """
     items, table = read_items(score), Table(X)
     names = [table.names[table.find(item.column)] for item in items]
@@ -40,18 +42,24 @@ def cascadize(
         raise SettingError(
             "A score has one column of points. Name the class that it predicts with --positive (positive=)."
         )
-    questions = [_question(item, cohort, name) for name, item in zip(names, items, strict=True)]
+    items_on: dict[str, list[Item]] = {}
+    for name, item in zip(names, items, strict=True):
+        items_on.setdefault(name, []).append(item)
+    questions = [_question(on_column, cohort, name) for name, on_column in items_on.items()]
     card = card_from_questions(questions, cohort, reorder=True, **components)
     _refuse_if_reversed(card)
     return card
 
 
-def _question(item: Item, cohort: Cohort, name: str) -> Question:
-    column = cohort.columns[name]
-    condition = item.condition(column)
-    by_answer = np.bincount(answers_to(condition, column, cohort.values[name]), cohort.weights, 3)
-    share = 1 if condition.operator == "missing" else by_answer[YES] / max(by_answer[NO] + by_answer[YES], 1e-300)
-    return Question(column, (Rule(condition, (item.points,)),), (round(item.points * share),))
+def _question(items: Sequence[Item], cohort: Cohort, name: str) -> Question:
+    """A value that is not known gets the points of an item that tests for a gap, or else the mean of the others."""
+    rules = tuple(Rule(item.condition(cohort.columns[name]), (item.points,)) for item in items)
+    question = Question(cohort.columns[name], rules, (0,))
+    if_missing = [rule.points for rule in rules if rule.condition.operator == "missing"]
+    if not if_missing:
+        counts = np.bincount(question.answers(cohort.values[name]), cohort.weights, question.not_known + 1)[:-1]
+        if_missing = [round(float(question.points_by_answer[0, :-1] @ counts) / max(counts.sum(), 1e-300))]
+    return attrs.evolve(question, class_missing=(sum(if_missing),))
 
 
 def _refuse_if_reversed(card: Card) -> None:

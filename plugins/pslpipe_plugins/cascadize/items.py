@@ -40,6 +40,10 @@ class Item(NamedTuple):
             if self.operator == "in" or not np.isfinite(cut):
                 raise DataError(f"In {self.row} of the score, {column.name!r} must be compared with one number.")
             return Condition(column.name, self.operator, float(cut))
+        if column.kind == "yes/no" and self.operator not in ("=", "in"):  # as in "flag > 0"
+            as_number = self.condition(Column(column.name))
+            if met := tuple(name for value, name in enumerate(column.categories) if as_number.is_met(value)):
+                return Condition(column.name, "in", categories=met)
         if self.operator not in ("=", "in"):
             raise DataError(f"In {self.row} of the score, {column.name!r} holds categories, so it takes = or in.")
         names = self.value if isinstance(self.value, list | tuple | set) else [self.value]

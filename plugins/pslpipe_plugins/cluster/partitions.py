@@ -44,6 +44,12 @@ class PartitionedRows:
         patterns: Patterns = self._summed(operator.methodcaller("patterns", rules), operator.add)
         return patterns
 
+    def gathered(self) -> CodedRows:
+        parts: Sequence[CodedRows] = dask.compute(*self.parts)
+        codes, labels = np.hstack([part.codes for part in parts]), np.hstack([part.labels for part in parts])
+        weights = [part.weights for part in parts if part.weights is not None]
+        return CodedRows(self.bins, codes, labels, np.hstack(weights) if weights else None)
+
     def _summed(self, question: Callable[[CodedRows], Any], add: Callable[[Any, Any], Any]) -> Any:
         answers = [dask.delayed(operator.call)(question, part) for part in self.parts]
         while len(answers) > 1:
@@ -85,7 +91,8 @@ def prepare(X: Any, y: Any, sample_weight: Any, planner: Planner) -> Partitioned
     places = planner.sample_places(int(ends[-1]))
     shares = np.split(places, places.searchsorted(ends[:-1]))
     draws = [
-        (share - start, frequencies, list(planner.kinds)) for share, start in zip(shares, [0, *ends], strict=False)
+        (share - start, frequencies, [*planner.kinds, *planner.orders])
+        for share, start in zip(shares, [0, *ends], strict=False)
     ]
     drawn, sample = _joined(dask.compute(*on_each(_draw, draws)))
     cohort = planner.read(drawn.X, drawn.y, drawn=Drawn(sample, n_rows))
@@ -106,8 +113,10 @@ def prepare(X: Any, y: Any, sample_weight: Any, planner: Planner) -> Partitioned
         return list(dask.persist(*on_each(_code, [(shared, weighted)] * len(pieces))))
 
     parts = coded(bins)
-    finer = bins.with_tail_cuts(dask.compute(*(part[1] for part in parts)))
-    return PartitionedRows(finer, [part[0] for part in (parts if finer is bins else coded(finer))])
+    finer = bins.with_tails(dask.compute(*(part[1] for part in parts)))
+    return PartitionedRows(
+        finer, [part[0] for part in (parts if np.array_equal(finer.sizes, bins.sizes) else coded(finer))]
+    )
 
 
 def _part(X: pd.DataFrame, y: "pd.Series[Any]", sample_weight: Any = None) -> Part:

@@ -65,5 +65,5 @@ def write_ranks(path: str, rows: Any) -> None:
 
 def _pipeline(card: Card) -> str:
     used = card.pipeline["settings"]
-    parts = [f"{name.replace('_', ' ')} {used[name]['name']}" for name in FAMILIES if used[name]]
+    parts = [f"{name.replace('_', ' ')} {used[name]['name']}" for name in FAMILIES if used.get(name)]
     return f"Made with {', '.join(parts)}."

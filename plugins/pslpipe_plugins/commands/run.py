@@ -8,7 +8,7 @@ from pslpipe import registry
 from pslpipe.cli import READING, check_outputs, notice, reads_tables, takes_threshold, takes_weights
 from pslpipe_plugins.commands.contracts import Cluster
 from pslpipe_plugins.commands.sections import SectionedCommand
-from pslpipe_plugins.commands.settings import column_values
+from pslpipe_plugins.commands.settings import column_orders, column_values
 from pslpipe_plugins.pu.errors import PriorError
 
 if TYPE_CHECKING:
@@ -24,12 +24,36 @@ Example:
 class RunCommand(SectionedCommand):
     sections = {  # noqa: RUF012
         "To begin": ["--target", "--out", "--report", "--positive"],
-        "Columns": ["--ignore", "--include", "--categorical", "--numeric", "--missing", "--possibly-missing"],
+        "Columns": [
+            "--ignore",
+            "--include",
+            "--categorical",
+            "--numeric",
+            "--ordered",
+            "--missing",
+            "--possibly-missing",
+        ],
         "Weights and repeated people": ["--weight", "--survey-weights", "--group"],
-        "The card": ["--max-stages", "--threshold", "--miss-cost", "--costs", "--budget"],
+        "The card": [
+            "--max-stages",
+            "--max-rules",
+            "--missing-points",
+            "--threshold",
+            "--miss-cost",
+            "--costs",
+            "--budget",
+        ],
         "Validation": ["--folds", "--validate", "--bootstrap", "--by", "--scorer"],
         "Unlabelled rows": ["--pu", "--prior", "--ranked"],
-        "Components and settings": ["--search", "--binarizer", "--calibrator", "--stage-loss", "--set", "--config"],
+        "Components and settings": [
+            "--guide",
+            "--search",
+            "--binarizer",
+            "--calibrator",
+            "--stage-loss",
+            "--set",
+            "--config",
+        ],
         "Reading the file": [option.opts[0] for option in READING if option.name != "missing"],
     }
 
@@ -49,6 +73,9 @@ class RunCommand(SectionedCommand):
 @click.option("--categorical", multiple=True, metavar="COL", help="This column holds codes, not quantities.")
 @click.option("--numeric", multiple=True, metavar="COL", help="This column holds quantities, not codes.")
 @click.option(
+    "--ordered", multiple=True, callback=column_orders, metavar="COL=A,B,C", help="COL's categories, from low to high."
+)
+@click.option(
     "--possibly-missing",
     multiple=True,
     callback=column_values,
@@ -58,7 +85,12 @@ class RunCommand(SectionedCommand):
 @click.option("--group", metavar="COL", help="This column tells whose each row is.  [default: a repeated identifier]")
 @click.option("--costs", metavar="FILE", help="A table of each column and what it costs to ask for.")
 @click.option("--budget", type=float, help="The most that the card's columns may cost together.")
-@click.option("--max-stages", type=int, metavar="K", help="The most rules on the card.  [default: 10]")
+@click.option("--max-stages", type=int, metavar="K", help="The most questions on the card.  [default: 10]")
+@click.option("--max-rules", type=int, metavar="N", help="The most yes/no steps in all.  [default: twice that]")
+@click.option(
+    "--missing-points", type=click.Choice(["auto", "zero", "neutral", "worst"]), help="The points for 'not known'."
+)
+@click.option("--guide", metavar="NAME", help="A model whose risks the search follows, or 'none'.  [default: auto]")
 @click.option("--binarizer", metavar="NAME", help="Which cuts to try.")
 @click.option("--calibrator", metavar="NAME", help="How totals become risks.")
 @click.option("--stage-loss", metavar="NAME", help="What the search minimises.")

@@ -74,8 +74,8 @@ def read_labels(cells: "pd.Series[Any]", *, as_codes: bool = False) -> "pd.Serie
     """A column of labels, with one spelling for each and its gaps as NaN."""
     if cells.dtype == object:  # a database's decimals or binary strings
         cells = cells.map(plain, na_action="ignore")
-    is_text = as_codes or cells.dtype.kind == "O"
-    column, values, _ = infer_column(str(cells.name), cells.values, kind="category" if is_text else None)
+    kind: Any = "category" if as_codes or cells.dtype.kind == "O" else None if cells.dtype.kind == "b" else "number"
+    column, values, _ = infer_column(str(cells.name), cells.values, kind=kind)
     known = ~np.isnan(values)
     if column.kind == "number":
         whole = np.isfinite(values[known]).all() and not (values[known] % 1).any()

@@ -25,7 +25,9 @@ def parameters(
         if value is not None and value != ():
             if found.get(name, value) != value:  # the file's options were meant for another component
                 found = {other: kept for other, kept in found.items() if not other.startswith(f"{name}__")}
-            found[name] = list(value) if isinstance(value, tuple) else value
+            found[name] = (
+                list(value) if isinstance(value, tuple) else None if value == "none" and name in families else value
+            )
     return found | assigned(assignments)
 
 
@@ -45,6 +47,14 @@ def column_values(_: object, option: Any, pairs: Iterable[str]) -> dict[str, Any
     if not all(name for name, _, _ in parts):
         raise SettingError(f"{option.opts[0]} takes {option.metavar}.")
     return {name: _value(text) for name, _, text in parts} or None
+
+
+def column_orders(_: object, option: Any, pairs: Iterable[str]) -> dict[str, list[str]] | None:
+    """A click callback for options of the form COL=A,B,C."""
+    parts = [pair.partition("=") for pair in pairs]
+    if not all(name and "," in text for name, _, text in parts):
+        raise SettingError(f"{option.opts[0]} takes {option.metavar}.")
+    return {name: text.split(",") for name, _, text in parts} or None
 
 
 def _read(config: str | None) -> dict[str, Any]:

@@ -6,10 +6,11 @@ from pslpipe.cli import CARD, takes_threshold
 @takes_threshold
 @click.command()
 @click.argument("card", type=CARD)
-@click.option("--max-stage", type=click.IntRange(0), help="Print only the rules up to this stage.")
-def show(card: str, max_stage: int | None, threshold: float | None) -> None:
+@click.option("--max-stage", type=click.IntRange(0), help="Print this many questions.  [default: the card's stage]")
+@click.option("--grid", is_flag=True, help="Add the risk at every total of every stage.")
+def show(card: str, max_stage: int | None, grid: bool, threshold: float | None) -> None:
     """Print a saved card."""
     from pslpipe import load
     from pslpipe.card import threshold_of
 
-    click.echo(load(card).describe(max_stage, threshold=threshold_of(threshold)))
+    click.echo(load(card).describe(max_stage, threshold=threshold_of(threshold), grid=grid))

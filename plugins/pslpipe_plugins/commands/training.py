@@ -43,7 +43,12 @@ def training_sample(
     elif target is None:
         raise SettingError("Name the column to predict with --target.")
     else:
-        reading = attrs.evolve(reading, text=list(map(str, as_list(estimator.categorical) + as_list(estimator.ignore))))
+        reading = attrs.evolve(
+            reading,
+            text=list(
+                map(str, as_list(estimator.categorical) + as_list(estimator.ignore) + list(estimator.ordered or ()))
+            ),
+        )
         sample = read_sample(data, reading, target, weight=weight, group=group, survey=estimator.survey_weights)
     sample = attrs.evolve(sample, unlabelled=estimator.pu is not None)
     if group:  # it stays in the table, so that results can be given by it

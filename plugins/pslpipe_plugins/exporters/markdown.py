@@ -17,14 +17,13 @@ class Markdown:
     suffix = ".md"
 
     def __call__(self, card: Card, stage: int) -> str:
-        parts = [f"## {_escaped(card_text.title(card))}", *map(_escaped, card_text.preamble(card))]
+        parts = [f"## {_escaped(card_text.title(card))}", card_text.cohort(card)]
+        parts += map(_escaped, card_text.preamble(card, stage))
         if stage:
-            parts.append(_table(card_text.rule_rows(card, stage), n_left=2))
-        for k, heading in enumerate(card_text.risk_headings(card)):
-            parts += [f"### {_escaped(heading)}", _table(card_text.risk_rows(card, k, stage), n_left=0)]
-        if stops := card_text.stop_lines(card, stage, self.threshold):
-            parts += [stops[0], "\n".join(f"- {_escaped(line)}" for line in stops[1:])]
-        return "\n\n".join([*parts, *map(_escaped, card_text.notes(card, stage))]) + "\n"
+            parts.append(_table(card_text.question_rows(card, stage, self.threshold), n_left=3))
+        for k in range(len(card.stages[0])):
+            parts.append(_table(card_text.risk_rows(card, stage, self.threshold, k), n_left=1))
+        return "\n\n".join([*parts, *map(_escaped, card_text.notes(card, stage, self.threshold))]) + "\n"
 
 
 def _escaped(text: str) -> str:

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from pslpipe import CodedRows, FloatArray, IntArray, number_option
-from pslpipe_plugins.guides.backfitting import Model, Target, backfit, marginal_evidence
+from pslpipe import FloatArray, IntArray, SoftLabels, number_option
+from pslpipe.counts import CodedRows
+from pslpipe_plugins.guides.backfitting import Model, Response, backfit, marginal_evidence
 from pslpipe_plugins.guides.design import Design, design_of
 from pslpipe_plugins.guides.directions import directions_of
 from pslpipe_plugins.guides.priors import prior_for
 from pslpipe_plugins.guides.shapes import TINY
-from pslpipe_plugins.guides.soft_labels import SoftLabels
 
 # Figures that agree to so many decimals are tied, so that rounding errors cannot reorder the columns.
 DECIMALS = 6
-# A little below even odds, since an empty card on a real table is the worse mistake. About one noise table in ten passes.
-LEAST_EVIDENCE = -0.3
+# A little below even odds, since an empty card on a real table is the worse mistake. About one noise table in ten
+# passes. With few columns, noise does less to lower the evidence, so the bar is higher.
+LEAST_EVIDENCE, FOR_ONE_COLUMN = -0.35, 0.55
 
 
 @attrs.frozen
@@ -28,18 +29,18 @@ class Additive:
     classes, each is fitted against the rest.
     """
 
-    max_columns: int = number_option(15, 1)
-    max_fitted: int = number_option(150, 1)
+    max_columns: int = number_option(15, 1, whole=True)
+    max_fitted: int = number_option(150, 1, whole=True)
     monotone_within: float = number_option(3.0, 0.0)
 
     def __call__(self, rows: CodedRows, required: Sequence[int] = ()) -> SoftLabels:
         """The `required` columns are fitted and named whatever their evidence. Without signal, only they are."""
         n_columns = len(rows.codes)
-        targets = _targets(rows)
-        weights = targets[0].weights
+        responses = _responses(rows)
+        weights = responses[0].weights
         prior = prior_for(n_columns)
         design = design_of(rows, weights, np.arange(n_columns))
-        evidence = np.array([marginal_evidence(target, design, prior) for target in targets])
+        evidence = np.array([marginal_evidence(response, design, prior) for response in responses])
 
         n_fitted = self.max_fitted if has_signal(evidence) else 0
         fitted = _largest(evidence.max(axis=0), n_fitted, required)
@@ -47,7 +48,7 @@ class Additive:
             design = design_of(rows, weights, fitted)
         # The strongest columns go first, so that a weaker stand-in finds little left to explain.
         orders = [_descending(by_column[fitted]) for by_column in evidence]
-        models = [backfit(target, design, prior, order) for target, order in zip(targets, orders, strict=True)]
+        models = [backfit(response, design, prior, order) for response, order in zip(responses, orders, strict=True)]
 
         importance = np.zeros(n_columns)
         for model in models:
@@ -75,15 +76,16 @@ def has_signal(evidence: FloatArray) -> bool:
     every_column = evidence.sum(axis=1)
     one_column = np.logaddexp.reduce(evidence, axis=1) - np.log(evidence.shape[1])
     alternatives = np.append(every_column, one_column)
-    return bool(np.logaddexp.reduce(alternatives) - np.log(len(alternatives)) > LEAST_EVIDENCE)
+    bar = LEAST_EVIDENCE + FOR_ONE_COLUMN / evidence.shape[1] ** 2
+    return bool(np.logaddexp.reduce(alternatives) - np.log(len(alternatives)) > bar)
 
 
-def _targets(rows: CodedRows) -> list[Target]:
+def _responses(rows: CodedRows) -> list[Response]:
     """One for the event, or one for each of several classes."""
     n_classes = len(rows.bins.outcome.classes)
     weights = np.ones(len(rows.labels)) if rows.weights is None else np.ascontiguousarray(rows.weights, dtype=float)
     events = [1] if n_classes == 2 else range(n_classes)
-    return [Target(rows.codes, (rows.labels == event).astype(float), weights) for event in events]
+    return [Response(rows.codes, (rows.labels == event).astype(float), weights) for event in events]
 
 
 def _descending(values: FloatArray) -> IntArray:

@@ -7,7 +7,7 @@ import numpy as np
 from pslpipe import FloatArray, IntArray, kernel
 from pslpipe_plugins.guides.design import Design
 from pslpipe_plugins.guides.posterior import column_effect
-from pslpipe_plugins.guides.priors import Prior
+from pslpipe_plugins.guides.priors import EffectPrior
 
 MOST_SWEEPS = 10
 # A sweep that moves the effects by fewer nats than this is the last. A card could not show the rest.
@@ -17,7 +17,7 @@ LONGEST_MOVE = 1.5
 LEAST_WEIGHT = 1e-9
 
 
-class Target(NamedTuple):
+class Response(NamedTuple):
     """The rows to fit: `codes[column, row]`, 1.0 for each row of the class, and each row's weight."""
 
     codes: IntArray
@@ -33,43 +33,43 @@ class Model(NamedTuple):
     curvatures: FloatArray  # [bin], of the log-likelihood
 
 
-def marginal_evidence(target: Target, design: Design, prior: Prior) -> FloatArray:
+def marginal_evidence(response: Response, design: Design, prior: EffectPrior) -> FloatArray:
     """Each column's evidence for an effect, taken alone."""
     order = np.arange(len(design.columns))
-    evidence, _ = _sweep(_null_model(target, design), target, design, prior, order, longest_move=0.0)
+    evidence, _ = _sweep(_null_model(response, design), response, design, prior, order, longest_move=0.0)
     return evidence
 
 
-def backfit(target: Target, design: Design, prior: Prior, order: IntArray) -> Model:
+def backfit(response: Response, design: Design, prior: EffectPrior, order: IntArray) -> Model:
     """Give each of the design's columns, in this order, its posterior mean given the others, until they settle."""
-    model = _null_model(target, design)
+    model = _null_model(response, design)
     for _ in range(MOST_SWEEPS):
-        _, moved = _sweep(model, target, design, prior, order, LONGEST_MOVE)
+        _, moved = _sweep(model, response, design, prior, order, LONGEST_MOVE)
         if moved < CONVERGED:
             break
     return model
 
 
-def _null_model(target: Target, design: Design) -> Model:
-    events = (target.weights * target.is_event).sum()
-    non_events = target.weights.sum() - events
+def _null_model(response: Response, design: Design) -> Model:
+    events = (response.weights * response.is_event).sum()
+    non_events = response.weights.sum() - events
     odds = max(events, LEAST_WEIGHT) / max(non_events, LEAST_WEIGHT)
     n_bins = design.starts[-1]
-    return Model(np.full(len(target.weights), odds), np.zeros(n_bins), np.zeros(n_bins))
+    return Model(np.full(len(response.weights), odds), np.zeros(n_bins), np.zeros(n_bins))
 
 
 @kernel
 def _sweep(
-    model: Model, target: Target, design: Design, prior: Prior, order: IntArray, longest_move: float
+    model: Model, response: Response, design: Design, prior: EffectPrior, order: IntArray, longest_move: float
 ) -> tuple[FloatArray, float]:
     """Update the model in place, and return the columns' evidence and the nats moved. O(rows × columns)."""
     residuals, variances = np.empty(len(model.odds)), np.empty(len(model.odds))
     evidence, moved = np.zeros(len(order)), 0.0
     for j in order:
         first, end = design.starts[j], design.starts[j + 1]
-        codes = target.codes[design.columns[j]]
+        codes = response.codes[design.columns[j]]
         effect, curvature = model.effects[first:end], model.curvatures[first:end]
-        _derivatives(model.odds, target.is_event, target.weights, residuals, variances)
+        _derivatives(model.odds, response.is_event, response.weights, residuals, variances)
         score = _sum_by_bin(codes, residuals, variances, curvature)
         for b in range(len(score)):
             score[b] += curvature[b] * effect[b]  # as it would be without this column

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from pslpipe import BoolArray, CodedRows, FloatArray, IntArray, kernel
+from pslpipe import BoolArray, FloatArray, IntArray, kernel
+from pslpipe.counts import CodedRows
 from pslpipe_plugins.guides.priors import WAVE_VARIANCES
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pslpipe import FloatArray, kernel
-from pslpipe_plugins.guides.priors import Prior
+from pslpipe_plugins.guides.priors import EffectPrior
 from pslpipe_plugins.guides.shapes import (
     TINY,
     category_effect,
@@ -21,7 +21,7 @@ def column_effect(
     curvature: FloatArray,
     curves: FloatArray,
     is_category: bool,
-    prior: Prior,
+    prior: EffectPrior,
 ) -> tuple[float, FloatArray]:
     """The column's evidence, and its effect by bin, which includes the intercept. The last bin is for gaps."""
     gap = len(score) - 1
@@ -53,7 +53,7 @@ def _known_effect(
     curvature: FloatArray,
     curves: FloatArray,
     is_category: bool,
-    prior: Prior,
+    prior: EffectPrior,
     effect: FloatArray,
 ) -> float:
     """Add the effect of the known values to `effect`, and return its evidence."""
@@ -78,7 +78,7 @@ def _known_effect(
 
 
 @kernel
-def _gap_effect(score: float, curvature: float, prior: Prior) -> tuple[float, float]:
+def _gap_effect(score: float, curvature: float, prior: EffectPrior) -> tuple[float, float]:
     """The evidence that gaps differ from the known values, and by how much they do."""
     if curvature == 0:
         return 0.0, 0.0

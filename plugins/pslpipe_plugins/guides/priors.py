@@ -22,7 +22,7 @@ GAP_WEIGHTS = np.array([0.5, 0.4, 0.1])
 PLAUSIBLE_COLUMNS = 25
 
 
-class Prior(NamedTuple):
+class EffectPrior(NamedTuple):
     """A mixture of shapes: a line of each strength, a curve of each strength, and last a single step.
 
     Categories have independent effects instead, with one variance for each shape. Gaps have a mixture of their own.
@@ -36,7 +36,7 @@ class Prior(NamedTuple):
     gap_variances: FloatArray
 
 
-def prior_for(n_columns: int) -> Prior:
+def prior_for(n_columns: int) -> EffectPrior:
     """The prior of each column in a table of this width."""
     density = min(1.0, PLAUSIBLE_COLUMNS / n_columns)
     strengths = STRENGTHS.copy()
@@ -44,7 +44,7 @@ def prior_for(n_columns: int) -> Prior:
     lines = np.outer(strengths, np.append(1, np.zeros_like(WAVE_VARIANCES)))
     curves = np.outer(strengths, np.append(1, WAVE_VARIANCES))
     smooth_weights = (1 - STEP_SHARE) * np.outer([1 - CURVED_SHARE, CURVED_SHARE], STRENGTH_WEIGHTS)
-    return Prior(
+    return EffectPrior(
         log_weights=_thinned(np.append(smooth_weights, STEP_SHARE), density),
         curve_variances=np.vstack([lines, curves]),
         step_variance=STEP_VARIANCE,

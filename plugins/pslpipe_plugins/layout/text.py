@@ -9,37 +9,65 @@ from pslpipe import Card, number_option
 from pslpipe_plugins.layout import card_text
 from pslpipe_plugins.layout.words import Rows, aligned, printable
 
-CONDITION_WIDTH = 56
-PAGE_WIDTH = 88
+PAGE_WIDTH = 100
+TEXT_WIDTH = 88
+NARROWEST_CELL = 12
+NAME, ANSWER = 1, 2
 
 
 @attrs.frozen
 class Text:
-    """`names` renames some of the columns."""
+    """`names` renames some of the columns. With `grid`, the risk at every total of every stage follows."""
 
     threshold: float = number_option(0.5, 0.0, 1.0)
     names: Mapping[str, str] = attrs.field(factory=dict)
+    grid: bool = False
     suffix = ".txt"
 
     def __call__(self, card: Card, stage: int) -> str:
-        rules: Rows = []
-        for label, condition, *points in card_text.rule_rows(card, stage, self.names):
-            first, *rest = textwrap.wrap(
-                printable(condition), CONDITION_WIDTH, break_long_words=False, break_on_hyphens=False
+        parts = [printable(f"{card_text.title(card)}      {card_text.cohort(card)}")]
+        parts += map(_paragraph, card_text.preamble(card, stage))
+        if stage:
+            parts.append(_questions(card_text.question_rows(card, stage, self.threshold, self.names)))
+        for k in range(len(card.stages[0])):
+            parts += map(aligned, _folded(card_text.risk_rows(card, stage, self.threshold, k)))
+        for k in range(len(card.stages[0]) if self.grid else 0):
+            parts.append(
+                f"{printable(card_text.grid_heading(card, k))}\n{aligned(card_text.grid_rows(card, stage, k), ())}"
             )
-            rules += [[label, first, *points], *(["", f"  {line}", *[""] * len(points)] for line in rest)]
-        cohort, *paragraphs = card_text.preamble(card)
-        parts = [
-            printable(f"{card_text.title(card)}      {cohort}"),
-            *(textwrap.fill(printable(text), PAGE_WIDTH) for text in paragraphs),
-        ]
-        if len(rules) > 1:
-            parts.append(aligned(rules, left=(0, 1)))
-        for k, heading in enumerate(card_text.risk_headings(card)):
-            parts.append(f"{printable(heading)}\n{aligned(card_text.risk_rows(card, k, stage), left=())}")
-        if stops := card_text.stop_lines(card, stage, self.threshold):
-            parts.append("\n  ".join(stops))
-        footer = "\n".join(
-            textwrap.fill(printable(note), PAGE_WIDTH, subsequent_indent="  ") for note in card_text.notes(card, stage)
-        )
-        return "\n\n".join([*parts, footer]).rstrip()
+        parts.append("\n".join(map(_paragraph, card_text.notes(card, stage, self.threshold))))
+        return "\n\n".join(parts).rstrip()
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(printable(text), TEXT_WIDTH)
+
+
+def _questions(rows: Rows) -> str:
+    """Long names and answers are wrapped, so that the table fits the page."""
+    rows = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    while sum(widths) + 2 * len(widths) > PAGE_WIDTH + 2 and max(widths[NAME], widths[ANSWER]) > NARROWEST_CELL:
+        widths[ANSWER if widths[ANSWER] >= widths[NAME] else NAME] -= 1
+    lines: Rows = []
+    name_lines: list[str] = []
+    for number, row in enumerate(rows):
+        name_lines = name_lines or textwrap.wrap(row[NAME], widths[NAME])
+        answer_lines = textwrap.wrap(row[ANSWER], widths[ANSWER], subsequent_indent=" ", break_on_hyphens=False)
+        is_last_band = number + 1 == len(rows) or bool(rows[number + 1][0])
+        cells = list(row)
+        for place in range(max(len(answer_lines), len(name_lines) * is_last_band, 1)):
+            cells[NAME] = name_lines.pop(0) if name_lines else ""
+            cells[ANSWER] = answer_lines[place] if place < len(answer_lines) else ""
+            lines.append(cells)
+            cells = [""] * len(row)
+    stop_column = [len(widths) - 1] if rows[0][-1] == card_text.STOP_HEADING else []
+    return aligned(lines, left=(NAME, ANSWER, *stop_column))
+
+
+def _folded(rows: Rows) -> list[Rows]:
+    """A wide table as several of about equal width, each with the first column."""
+    label_width, *widths = (max(map(len, cells)) + 2 for cells in zip(*rows, strict=True))
+    n_parts = -(-(max(widths) * len(widths)) // max(PAGE_WIDTH - label_width - max(widths), 1))
+    size = len(widths) if label_width + sum(widths) <= PAGE_WIDTH else -(-len(widths) // n_parts)
+    return [[[row[0], *row[start : start + size]] for row in rows] for start in range(1, len(widths) + 1, size)]

@@ -1,6 +1,6 @@
 """Positive-unlabelled labels as a kind of outcome."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -51,6 +51,7 @@ class TrueClass(Target):
 
     labels: PULabels
     cohort: Cohort
+    follows_guide: ClassVar[bool] = False
 
     def true_counts(self, seen: CountTables, searched: CountTables) -> CountTables:
         assert self.prior

@@ -24,12 +24,14 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
     ]
     if "search" in settings:
         sentences += [
-            f"Up to {settings.get('max_stages')} rules, with points from {settings.get('score_set')}, were chosen by the search "
-            f"{component('search')} with the binarizer {component('binarizer')} (max_bins = {settings.get('max_bins')}), to "
-            f"minimise the stage loss {component('stage_loss')}.",
-            f"The default stage, {card.default_stage}, is the best by that loss among those whose gain in likelihood "
-            "exceeded a charge for the number of candidate rules.",
-            "Missing values were not imputed: each rule has its own points for them.",
+            f"Up to {settings.get('max_stages')} questions, made of rules with points from {settings.get('score_set')}, "
+            f"were chosen by the search {component('search')} with the binarizer {component('binarizer')} (max_bins = "
+            f"{settings.get('max_bins')}), to minimise the stage loss {component('stage_loss')}.",
+            f"The search and the risks followed the guide {component('guide')}, blended with the observed outcomes; "
+            "counts and intervals are those of the observed outcomes."
+            if settings.get("guide")
+            else "A rule was kept only if its gain in likelihood exceeded a penalty for the number of candidate rules.",
+            "Missing values were not imputed: each question has its own points for them.",
         ]
         sentences += [
             f"The search was constrained by {name} = {settings[name]}." for name in CONSTRAINTS if settings.get(name)

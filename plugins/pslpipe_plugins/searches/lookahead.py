@@ -26,7 +26,7 @@ class Lookahead:
 
     def _best_run(self, problem: Problem, committed: Run) -> Run:
         runs = [committed]
-        for step in range(min(self.depth, problem.max_stages - len(committed)), 0, -1):
+        for step in range(min(self.depth, problem.max_rules - len(committed)), 0, -1):
             grown = [longer for run in runs for longer in self._grow(problem, run, last=step == 1)]
             length = max(map(len, grown))
             # The sort is stable, so a tie goes to the run that the greedy order prefers.

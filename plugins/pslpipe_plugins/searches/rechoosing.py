@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from pslpipe import CodedRule, Problem
 
-# A new rule must win by so many nats, or the search would chase noise from one cut to the next.
-MARGIN = 1.0
+# A new rule must win by this share of its penalty, or the search would chase noise from one cut to the next.
+MARGIN = 0.3
 
 
 def rechosen(
@@ -15,6 +15,6 @@ def rechosen(
     rules = list(rules)
     for place in places:
         choice = problem.replace(rules, place, shortlist=shortlist)
-        if choice and problem.improves(rules, place, choice, MARGIN):
+        if choice and problem.improves(rules, place, choice, MARGIN * choice.rule.penalty):
             rules[place] = choice.rule
     return rules

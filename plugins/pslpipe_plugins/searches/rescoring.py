@@ -7,9 +7,9 @@ import numpy as np
 from pslpipe import CodedRule, CountTables, FloatArray, IntArray, Problem
 from pslpipe.counts import Patterns, fit_logistic, points_array
 
-RIDGE = 8.0
+RIDGE = 1.0
 # The strongest rule gets this much of the largest score before rounding; beyond 1 it is capped, and the rest spread out.
-SCALES = np.linspace(0.92, 1.4, 7)[:, None]
+SCALES = np.linspace(0.7, 1.4, 8)[:, None]
 # A regression or a new order costs patterns × rules² or more: for dozens of rules on many rows, more than the search.
 MOST_WORK = 4_000_000
 

@@ -1,4 +1,4 @@
-"""The diagram's nodes and edges. Equal totals merge, and a branch ends where its decision is settled."""
+"""The diagram's nodes and edges: a level for each question. Equal totals merge, and a settled branch ends."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ from pslpipe.card import Stopping
 from pslpipe_plugins.layout.words import percent, printable, signed
 
 FILLS = {None: "#ffffff", "low": "#d9ecf5", "high": "#fbe0d2"}
+# For a question's bands, in turn.
+COLOURS = ["#1b6ca8", "#c8501e", "#2e8b57", "#7b4fa3", "#a07800", "#42505c"]
 
 
 class Node(NamedTuple):
@@ -25,11 +27,26 @@ class Node(NamedTuple):
         ]
 
 
+class Edge(NamedTuple):
+    parent: Node
+    child: Node
+    band: int  # of the question that leads to the child
+
+
+class Level(NamedTuple):
+    question: str
+    bands: list[str]
+
+
 class Diagram(NamedTuple):
     nodes: list[Node]
-    edges: list[tuple[Node, Node, bool]]  # from, to, and whether the condition is met
-    questions: list[str]  # the one that leads to each stage after 0
+    edges: list[Edge]
+    levels: list[Level]  # the one that leads to each stage after 0
     caption: list[str]
+
+
+def colour_of(band: int) -> str:
+    return COLOURS[band % len(COLOURS)]
 
 
 def diagram(card: Card, stage: int, threshold: float) -> Diagram:
@@ -45,24 +62,25 @@ def diagram(card: Card, stage: int, threshold: float) -> Diagram:
         share = (table.events[i] + table.non_events[i]) / (sum(table.events) + sum(table.non_events))
         return Node(s, total, table.risks[i], share, None if drawn_whole and s < stage else verdict)
 
-    nodes, edges = [node(0, 0)], []
-    for s, rule in enumerate(card.rules[:stage], 1):
+    nodes, edges, levels = [node(0, 0)], list[Edge](), list[Level]()
+    for s, question in enumerate(card.questions[:stage], 1):
+        answers = {str(band): band.points for band in question.bands}
+        if len(answers) == 1:  # it asks only whether there is a value
+            answers["not known"] = question.missing_points
         new = [
-            (parent, node(s, parent.total + rule.points * met), met)
+            Edge(parent, node(s, parent.total + points), band)
             for parent in nodes
-            for met in (False, True)
-            if parent.stage == s - 1
-            and not parent.verdict
-            and parent.total + rule.points * met in card.stages[s][0].totals
+            if parent.stage == s - 1 and not parent.verdict
+            for band, points in enumerate(answers.values())
+            if parent.total + points in card.stages[s][0].totals
         ]
-        edges += new
-        nodes += sorted({child for _, child, _ in new})
-    questions = [
-        printable(f"{s}. {rule}? {signed(rule.points)}") for s, rule in enumerate(card.rules[: nodes[-1].stage], 1)
-    ]
-    level = percent(threshold)
+        if new:
+            edges += new
+            nodes += sorted({edge.child for edge in new})
+            bands = [printable(f"{text}: {signed(points)}") for text, points in answers.items()]
+            levels.append(Level(printable(f"{s}. {question.column}"), bands))
     caption = [
-        f"Solid: yes. Dashed: no. Shaded: settled at a risk of {level}. For a missing value, see the card.",
+        f"Shaded: settled at a risk of {percent(threshold)}. For a value that is not known, see the card.",
         "Shares count all training cases with that total, also those that could have stopped sooner.",
     ]
-    return Diagram(nodes, edges, questions, caption)
+    return Diagram(nodes, edges, levels, caption)

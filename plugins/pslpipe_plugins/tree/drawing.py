@@ -2,6 +2,7 @@
 
 import textwrap
 from html import escape
+from itertools import accumulate
 from typing import Any
 
 import attrs
@@ -10,22 +11,32 @@ from pslpipe import Card, number_option
 from pslpipe_plugins.layout import card_text
 from pslpipe_plugins.layout.words import printable
 from pslpipe_plugins.plotting import axis_or_new
-from pslpipe_plugins.tree.diagram import FILLS, Diagram, Node, diagram
+from pslpipe_plugins.tree.diagram import FILLS, Diagram, Level, Node, colour_of, diagram
 
 MARGIN, COLUMN, ROW, WIDTH, HEIGHT, TOP = 210, 86, 82, 80, 46, 62
+LINE, LEGEND_WIDTH = 15, 30
 INK = "#42505c"
 FONT = 'font-family="sans-serif" font-size="12"'
 
 
 def _centres(drawn: Diagram) -> dict[Node, tuple[int, int]]:
-    totals = sorted({node.total for node in drawn.nodes})
-    return {
-        node: (MARGIN + totals.index(node.total) * COLUMN + WIDTH // 2, TOP + node.stage * ROW) for node in drawn.nodes
-    }
+    totals, tops = sorted({node.total for node in drawn.nodes}), _tops(drawn)
+    return {node: (MARGIN + totals.index(node.total) * COLUMN + WIDTH // 2, tops[node.stage]) for node in drawn.nodes}
 
 
-def _wrapped(question: str) -> list[str]:
-    return textwrap.wrap(question, 28, max_lines=4)
+def _legend(level: Level) -> list[tuple[str, str]]:
+    """The lines beside a level, each with its colour: the question, and then its bands."""
+    lines = [(line, INK) for line in textwrap.wrap(level.question, LEGEND_WIDTH, max_lines=3)]
+    for band, text in enumerate(level.bands):
+        lines += [
+            (line, colour_of(band)) for line in textwrap.wrap(text, LEGEND_WIDTH, max_lines=3, subsequent_indent="  ")
+        ]
+    return lines
+
+
+def _tops(drawn: Diagram) -> list[int]:
+    """The height of each stage's nodes, with room above them for their level's legend."""
+    return list(accumulate((max(ROW, LINE * (len(_legend(level)) + 1)) for level in drawn.levels), initial=TOP))
 
 
 @attrs.frozen
@@ -45,14 +56,12 @@ class Svg:
             text(8, 22, printable(card_text.title(card)), 'font-size="15" font-weight="bold"'),
             *(text(8, height - 26 + 16 * i, line) for i, line in enumerate(drawn.caption)),
         ]
-        for parent, child, met in drawn.edges:
-            (x1, y1), (x2, y2), dash = at[parent], at[child], "" if met else ' stroke-dasharray="3 3"'
-            parts.append(f'<path d="M{x1} {y1 + HEIGHT / 2}L{x2} {y2 - HEIGHT / 2}" stroke="{INK}"{dash}/>')
-        for number, question in enumerate(drawn.questions):
-            parts += [
-                text(8, TOP + (number + 0.55) * ROW + 15 * i, line, 'font-size="13"')
-                for i, line in enumerate(_wrapped(question))
-            ]
+        for parent, child, band in drawn.edges:
+            (x1, y1), (x2, y2) = at[parent], at[child]
+            parts.append(f'<path d="M{x1} {y1 + HEIGHT / 2}L{x2} {y2 - HEIGHT / 2}" stroke="{colour_of(band)}"/>')
+        for level, top in zip(drawn.levels, _tops(drawn), strict=False):
+            for i, (line, colour) in enumerate(_legend(level), 2):
+                parts.append(text(8, top + LINE * i, line, f'fill="{colour}"'))
         for node, (x, y) in at.items():
             box = f'x="{x - WIDTH / 2}" y="{y - HEIGHT / 2}" width="{WIDTH}" height="{HEIGHT}" rx="6"'
             parts.append(f'<rect {box} fill="{FILLS[node.verdict]}" stroke="{INK}"/>')
@@ -87,12 +96,10 @@ class Dot:
             'node [shape=box, style="rounded,filled"]',
         ]
         for node, name in names.items():
-            question = [] if node.verdict else drawn.questions[node.stage : node.stage + 1]
+            question = [] if node.verdict else [level.question for level in drawn.levels[node.stage : node.stage + 1]]
             lines.append(f'{name} [{label(node.lines + question)}, fillcolor="{FILLS[node.verdict]}"]')
-        lines += [
-            f"{names[a]} -> {names[b]} [{'label=yes' if met else 'label=no, style=dashed'}]"
-            for a, b, met in drawn.edges
-        ]
+        for parent, child, band in drawn.edges:
+            lines.append(f"{names[parent]} -> {names[child]} [{label([drawn.levels[parent.stage].bands[band]])}]")
         return "digraph card {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
@@ -103,16 +110,12 @@ def plot_tree(card: Any, ax: Any = None, *, stage: int | None = None, threshold:
     at = _centres(drawn)
     width, height = (max(centre[i] for centre in at.values()) + WIDTH for i in (0, 1))
     ax = axis_or_new(ax, (width / 90, height / 90))
-    for parent, child, met in drawn.edges:
-        ax.plot(
-            [at[parent][0], at[child][0]],
-            [at[parent][1] + HEIGHT / 3, at[child][1] - HEIGHT / 3],
-            "-" if met else "--",
-            color=INK,
-            lw=0.8,
-        )
-    for number, question in enumerate(drawn.questions):
-        ax.text(0, TOP + (number + 0.5) * ROW, "\n".join(_wrapped(question)), va="center", size=9, parse_math=False)
+    for parent, child, band in drawn.edges:
+        (x1, y1), (x2, y2) = at[parent], at[child]
+        ax.plot([x1, x2], [y1 + HEIGHT / 3, y2 - HEIGHT / 3], color=colour_of(band), lw=0.8)
+    for level, top in zip(drawn.levels, _tops(drawn), strict=False):
+        for i, (line, colour) in enumerate(_legend(level), 2):
+            ax.text(0, top + LINE * i, line, color=colour, size=8, parse_math=False)
     for node, (x, y) in at.items():
         ax.text(
             x,

@@ -78,8 +78,10 @@ def validate(
         optimism = functools.partial(_optimism, names=names, n_stages=n_stages)
         resamples = _resamples(sample, sample.labels(card), bootstrap, seed)
         draws = list(reported(refits(estimator, sample, resamples, optimism, n_jobs)))
-        cards, apparent = [own for own, _ in draws], _stage_figures(card, sample, names, n_stages)
-        frame = with_intervals(apparent - np.mean([own for _, own in draws], axis=0), variances, index, names, sizes)
+        cards, apparent = [refit for refit, _ in draws], _stage_figures(card, sample, names, n_stages)
+        frame = with_intervals(
+            apparent - np.mean([optimism for _, optimism in draws], axis=0), variances, index, names, sizes
+        )
         sections["bootstrap"] = Section(
             f"Training performance, less the optimism of {bootstrap} bootstrap refits", frame
         )
@@ -87,7 +89,9 @@ def validate(
         models = [np.array([fold.stages[-1], *fold.others.values()]) for fold in done]
         frame = with_intervals(*_over_folds(models), pd.Index([CARD, *done[0].others], name="model"), names, sizes)
         sections["baselines"] = Section("The price of simplicity: other models on the same folds", frame)
-    sections["stability"] = Section(f"Stability: the default stage's rules over {len(cards)} refits", _stability(cards))
+    sections["stability"] = Section(
+        f"Stability: the default stage's questions over {len(cards)} refits", _stability(cards)
+    )
 
     risks = np.empty((len(sample), len(card.outcome.scored)))
     for fold in done:
@@ -161,7 +165,7 @@ def _stability(cards: list[Card]) -> pd.DataFrame:
             (
                 column,
                 count / len(cards),
-                "; ".join(f"{own.text('').strip()} ({times / len(cards):.0%})" for own, times in top),
+                "; ".join(f"{condition.text('').strip()} ({times / len(cards):.0%})" for condition, times in top),
             )
         )
     return pd.DataFrame(rows, columns=["column", "chosen", "usual conditions"]).set_index("column")

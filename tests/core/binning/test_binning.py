@@ -7,8 +7,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pslpipe.binning.bins import _encode
-from pslpipe.binning.cuts import CutFinder, shortest_decimal
+from pslpipe.binning.cuts import CutFinder
 from pslpipe.binning.planning import Planner
+from pslpipe.binning.rounding import shortest_decimal
 from tables import fit
 
 
@@ -49,7 +50,7 @@ def test_a_cut_splits_any_two_numbers(low, high):
 
 def test_no_limit_on_bins_cuts_between_all_neighbours():
     values = np.array([5, np.nan, 1, 2.5, 2.5, np.inf, 9])
-    cuts, on_grid = CutFinder(None, len(values), len(values), [])(values)
+    cuts, on_grid, *_ = CutFinder(None, len(values), len(values), [])(values)
     assert np.searchsorted([1, 2.5, 5, 9], cuts, side="right").tolist() == [1, 2, 3]
     assert on_grid.all()
 
@@ -62,7 +63,9 @@ def test_codes_match_a_plain_search(max_bins, dtype):
     planner = Planner(max_bins=max_bins)
     bins = planner.plan(planner.read(X, np.arange(len(X)) % 2))
     for values, cuts, codes in zip(X.T, bins.cuts, bins.encode(list(X.T)), strict=True):
-        assert np.array_equal(codes, np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values)))
+        assert np.array_equal(
+            codes, np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts.astype(dtype), values))
+        )
 
 
 @pytest.mark.parametrize("n", [1500, 400_000])
@@ -70,7 +73,7 @@ def test_a_rare_decisive_finding_gets_a_cut(n):
     rng = np.random.default_rng(0)
     X, y = pd.DataFrame({"lactate": np.zeros(n), "noise": rng.normal(size=n)}), rng.random(n) < 0.02
     X.loc[:9, "lactate"], y[:10] = np.linspace(4, 9, 10), True
-    assert fit(X, y).total_points(X, stage=1)[:11].tolist() == [5] * 10 + [0]
+    assert fit(X, y).total_points(X, stage=1)[:11].tolist() == [6] * 10 + [0]
 
 
 def test_a_sharp_edge_is_found_between_the_cuts_of_the_grid():
@@ -83,7 +86,8 @@ def test_a_sharp_edge_is_found_between_the_cuts_of_the_grid():
 def test_a_rare_event_beyond_an_edge_is_the_first_rule(n, events):
     x = np.random.default_rng(0).normal(size=(n, 3))
     y = x[:, 0] >= np.sort(x[:, 0])[-events]
-    assert np.mean((fit(x, y, max_stages=1).total_points(x) > 0) != y) < 0.2 * y.mean()
+    totals = fit(x, y, max_stages=1).total_points(x)
+    assert np.mean((totals == totals.max()) != y) < 0.2 * y.mean()
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=40), st.lists(st.floats(), max_size=100))

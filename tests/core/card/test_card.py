@@ -1,3 +1,5 @@
+import re
+
 import attrs
 import numpy as np
 import pytest
@@ -47,7 +49,7 @@ def test_intervals_are_clopper_pearson_with_bonferroni():
 
 def test_intervals_hold_the_risk_and_ignore_the_batch(psl):
     X, _ = clinic(300, seed=1, gaps=0.2)
-    for stage in range(5):
+    for stage in range(4):
         lower, upper = psl.predict_interval(X, stage=stage).T
         assert ((lower <= risk(psl, X, stage=stage)) & (risk(psl, X, stage=stage) <= upper)).all()
     assert np.array_equal(psl.predict_interval(X[7:8])[0], psl.predict_interval(X)[7])
@@ -56,23 +58,25 @@ def test_intervals_hold_the_risk_and_ignore_the_batch(psl):
 def test_stages_count_from_either_end(psl):
     X, y = clinic(gaps=0.1)
     assert risk(psl, X, stage=0) == pytest.approx(y.mean())
-    assert np.array_equal(risk(psl, X, stage=-1), risk(psl, X, stage=4))
-    with pytest.raises(SettingError, match="stages 0 to 4"):
-        psl.predict_proba(X, stage=5)
+    assert np.array_equal(risk(psl, X, stage=-1), risk(psl, X, stage=3))
+    with pytest.raises(SettingError, match="stages 0 to 3"):
+        psl.predict_proba(X, stage=4)
 
 
 def test_the_printed_card_can_be_worked_by_hand(psl):
     lines = psl.describe(max_stage=1, feature_names=["Age in years", *"bcde"]).splitlines()
-    stage, *condition, points, _ = next(line for line in lines if line.startswith("1 ")).split()
-    assert (stage, " ".join(condition)) == ("1", "Age in years > 60")
-    looked_up = next(line.split()[-1] for line in lines if line.split()[:1] == [str(int(points))])
-    assert looked_up == percent(risk(psl, {"age": 61}, stage=1)[0])
+    cells = [re.split(r"  +", line.strip()) for line in lines]
+    assert next(row for row in cells if row[0] == "1")[:4] == ["1", "Age in years", "up to 60", "0"]
+    points = next(row[1] for row in cells if row[0] == "over 60")
+    totals, risks = (next(row for row in cells if row[0] == name) for name in ("total", "risk"))
+    assert risks[totals.index(points)] == percent(risk(psl, {"age": 61}, stage=1)[0])
     assert "marker" not in "".join(lines)
 
 
 def test_inspect_has_a_row_for_each_stage(psl):
     frame = psl.inspect()
-    assert frame["condition"].tolist() == ["", *map(str, psl.rules_)]
+    assert frame["question"].tolist() == ["", *map(str, psl.questions_)]
+    assert frame.loc[1, ["bands", "points"]].tolist() == [("up to 60", "over 60"), (0, 6)]
     assert frame["stage"][frame["default"]].item() == psl.best_stage_
     assert frame.loc[1, psl.rules_[0].points] == risk(psl, {"age": 61}, stage=1)[0]
 

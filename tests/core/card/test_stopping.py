@@ -45,7 +45,7 @@ def test_the_probability_and_the_cost_are_those_of_the_stage():
     decided = psl.decide(PROXY, 0.3)
     for stage, rows in decided.groupby("stage"):
         assert rows["probability"].tolist() == risk(psl, PROXY.loc[rows.index], stage=stage).tolist()
-        assert set(rows["cost"]) == {sum(COSTS[column] for column in {rule.column for rule in psl.rules_[:stage]})}
+        assert set(rows["cost"]) == {sum(COSTS[question.column] for question in psl.questions_[:stage])}
 
 
 def test_the_cost_of_a_miss_sets_the_threshold():
@@ -99,7 +99,8 @@ def test_the_printed_card_says_where_to_stop():
     lowest = min(
         total for total in PSL.card_.stages[1][0].totals if total >= PSL.total_points(X.loc[first.index], 1).min()
     )
-    assert f"after rule 1, total >= {lowest}: high risk" in PSL.describe(threshold=0.2)
+    line = next(line for line in PSL.describe(threshold=0.2).splitlines() if line.startswith("1 "))
+    assert line.endswith(f"{lowest} or more: high")
 
 
 def test_the_command_line_takes_costs_and_stops_early(cli, tmp_path):

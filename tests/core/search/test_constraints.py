@@ -9,7 +9,7 @@ every_search = pytest.mark.parametrize("search", registry().family("searches").u
 
 
 def columns(psl):
-    return [rule.column for rule in psl.rules_]
+    return [question.column for question in psl.questions_]
 
 
 @every_search
@@ -36,7 +36,7 @@ def test_fixed_conditions_and_points_stay_as_given(search):
         Required("smoker", categories=["no"], points=-1),
         Required("marker", points=2),
     ]
-    psl = fit(X, Y, search=search, prefix=prefix, max_stages=5)
+    psl = fit(X, Y, search=search, prefix=prefix, max_stages=5, score_set=range(-5, 6))
     assert [str(rule) for rule in psl.rules_[:3]] == ["age > 64.5", "ward is east, St Ann's or Süd", "smoker is no"]
     assert [rule.points for rule in psl.rules_[:4]] == [7, psl.rules_[1].points, -1, 2]
     assert psl.rules_[1].points < 0
@@ -46,7 +46,7 @@ def test_fixed_conditions_and_points_stay_as_given(search):
 
 def test_lookahead_looks_ahead_for_the_scores_of_the_prefix():
     greedy, ahead = (
-        fit(X, Y, search=search, prefix=["ward", "age"], max_stages=2) for search in ("greedy", "lookahead")
+        fit(X, Y, search=search, prefix=["ward", "age"], max_rules=2) for search in ("greedy", "lookahead")
     )
     assert abs(ahead.rules_[0].points) < abs(greedy.rules_[0].points)
     assert ahead.stage_losses_[2] < greedy.stage_losses_[2]
@@ -56,9 +56,9 @@ def test_lookahead_looks_ahead_for_the_scores_of_the_prefix():
 @pytest.mark.parametrize("loss", ["log-loss", "rank"])
 def test_a_column_moves_the_risk_only_in_its_direction(search, loss):
     psl = fit(X, Y, search=search, stage_loss=loss, directions={"age": "down", "marker": 1, "smoker": -1}, max_stages=6)
-    signs = {(rule.column, np.sign(rule.points)) for rule in psl.rules_ if rule.condition.operator != "missing"}
-    assert ("marker", 1) in signs
-    assert not signs & {("age", 1), ("marker", -1), ("smoker", 1)}
+    steps = {question.column: np.diff([band.points for band in question.bands]) for question in psl.questions_}
+    assert (steps["marker"] > 0).all()
+    assert all((steps[column] < 0).all() for column in {"age", "smoker"} & set(steps))
 
 
 @every_search
@@ -90,5 +90,5 @@ def test_nothing_outlives_a_fit():
 
 @every_search
 def test_an_unordered_prefix_asks_no_question_twice(search):
-    psl = fit(X, Y, search=search, prefix=["age", Required("age", cut=60)], prefix_ordered=False, max_stages=2)
+    psl = fit(X, Y, search=search, prefix=["age", Required("age", cut=60)], prefix_ordered=False, max_rules=2)
     assert len(set(map(str, psl.rules_))) == 2

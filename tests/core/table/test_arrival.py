@@ -36,7 +36,7 @@ ARRIVALS = {
 @pytest.mark.parametrize("form", ARRIVALS)
 def test_codes_flags_and_words_score_alike_in_any_type(form):
     psl, arrived = fit(CODED, Y), ARRIVALS[form]
-    assert {rule.column for rule in psl.rules_[: psl.best_stage_]} == set(CODED)
+    assert {question.column for question in psl.questions_[: psl.best_stage_]} == set(CODED)
     assert np.array_equal(risk(psl, arrived), risk(psl, CODED))
     assert np.array_equal(risk(psl, arrived[:1]), risk(psl, CODED[:1]))
 

@@ -43,7 +43,7 @@ def test_the_figures_are_not_training_figures(cli, tmp_path):
     pd.DataFrame(rng.normal(size=(300, 40))).add_prefix("x").assign(y=np.arange(300) % 2).to_csv(
         tmp_path / "n.csv", index=False
     )
-    result = json.loads(cli("run", "n.csv", "--target", "y", "--json").stdout)
+    result = json.loads(cli("run", "n.csv", "--target", "y", "--guide", "none", "--json").stdout)
     last = result["cross_validation"]["stages"][-2]
     assert result["card"]["stage_losses"][-1] < 0.65 < np.log(2) <= last["log-loss"]
     assert last["auc"] < 0.6
