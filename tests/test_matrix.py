@@ -18,9 +18,11 @@ FAMILIES = {
     "calibrator": "calibrators",
     "stage_loss": "losses",
     "search": "searches",
+    "guide": "guides",
     "pu": "pu_samplers",
 }
 NAMES = {parameter: registry().family(family).usable() for parameter, family in FAMILIES.items()}
+NAMES["guide"].insert(0, None)
 NAMES["pu"].insert(0, None)
 
 
@@ -34,10 +36,13 @@ def covering_pairs(product):
 
 
 def combinations(environment):
-    named = [[name for name in names if f"-{name}-" in f"-{environment}-"] for names in NAMES.values()]
+    named = [
+        [name for name in names if f"-{name or 'no-' + parameter}-" in f"-{environment}-"]
+        for parameter, names in NAMES.items()
+    ]
     if any(named) and not named[-1]:
         named[-1] = [None]  # fully labelled, unless a sampler is named
-    product = list(itertools.product(*(own or names for own, names in zip(named, NAMES.values(), strict=True))))
+    product = list(itertools.product(*(chosen or names for chosen, names in zip(named, NAMES.values(), strict=True))))
     return product if any(named) or "matrix" in environment else covering_pairs(product)
 
 
@@ -68,3 +73,4 @@ def test_factors_select_combinations():
     assert {(names[1], names[3]) for names in combinations("py311-global-ordering-beta")} == {
         ("beta", "global-ordering")
     }
+    assert {names[4] for names in combinations("py311-no-guide")} == {None}
