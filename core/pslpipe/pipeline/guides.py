@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.counts.backends import Counts
 from pslpipe.counts.counting import CodedRows
 from pslpipe.errors import PluginError
 from pslpipe.plugin.options import name_of
@@ -14,8 +15,8 @@ from pslpipe.search.constraints import Constraints
 from pslpipe.search.directions import Directions
 from pslpipe.search.policy import SearchPolicy
 
-# On more rows than this, the labels are as good to search on as a guide's risks.
-MOST_GUIDED_WEIGHT = 50_000
+# On more rows than this, in all or in the rarest class, the labels are as good to search on as a guide's risks.
+MOST_GUIDED_WEIGHT, MOST_GUIDED_CASES = 50_000, 5000
 
 
 @attrs.frozen(eq=False)
@@ -45,6 +46,16 @@ class Guide(Protocol):
     """
 
     def __call__(self, rows: CodedRows, required: Sequence[int], /) -> SoftLabels: ...
+
+
+def needs_guide(rows: Counts) -> bool:
+    effective = rows.bins.evidence.effective_rows
+    if sum(effective or [rows.bins.weight]) > MOST_GUIDED_WEIGHT:
+        return False
+    if effective:
+        return min(effective) <= MOST_GUIDED_CASES
+    whole = rows.patterns(())
+    return bool(np.minimum(whole.events.sum(axis=1), whole.non_events.sum(axis=1)).min() <= MOST_GUIDED_CASES)
 
 
 def guided(

@@ -13,7 +13,7 @@ from pslpipe.binning.bins import Bins
 from pslpipe.binning.planning import Planner
 from pslpipe.counts.backends import Counts
 from pslpipe.errors import SettingError, no_such
-from pslpipe.pipeline.guides import MOST_GUIDED_WEIGHT, Guide
+from pslpipe.pipeline.guides import Guide, needs_guide
 from pslpipe.plugin.options import require_number, with_options
 from pslpipe.plugin.registry import registry
 from pslpipe.search.constraints import Constraints
@@ -184,8 +184,7 @@ class Settings:
         guide: Guide | None = self.component("guide")
         can_gather = hasattr(rows, "gathered")
         if self.guide == AUTO:
-            is_small = sum(rows.bins.evidence.effective_rows or [rows.bins.weight]) <= MOST_GUIDED_WEIGHT
-            return guide if is_small and can_gather and not self.policy().paper else None
+            return guide if can_gather and not self.policy().paper and needs_guide(rows) else None
         if guide is not None and not can_gather:
             raise SettingError("A guide needs all the rows in one place.")
         return guide

@@ -4,12 +4,15 @@ from pslpipe import CodedRule, Problem, number_option
 from pslpipe_plugins.searches.rechoosing import rechosen
 from pslpipe_plugins.searches.rescoring import is_affordable, rescored
 
+# The first rules set the scale of the points. Refitting more often gained nothing on the tuning tables.
+RESCORED_AT = (2, 6)
+
 
 @attrs.frozen
 class Stepwise:
     """Greedy, with two cheap cures for its short sight.
 
-    All points are refitted each time that the number of rules has doubled, and at the end. Before that last time, the
+    All points are refitted after the second rule and the sixth, and at the end. Before that last time, the
     first `revisit` rules, which were chosen knowing least, are chosen again given the others.
     """
 
@@ -20,7 +23,7 @@ class Stepwise:
         rules: list[CodedRule] = []
         while choices := problem.extend(rules, shortlist=self.shortlist):
             rules.append(choices[0].rule)
-            if len(rules).bit_count() == 1:
+            if len(rules) in RESCORED_AT:
                 rules = rescored(problem, rules)
         if is_affordable(problem, rules):
             rules = rechosen(problem, rules, range(min(self.revisit, len(rules) - 1)), self.shortlist)
