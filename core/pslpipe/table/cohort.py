@@ -121,7 +121,7 @@ class CohortReader:
         kinds |= {table.find(name): kind for name, kind in self.kinds.items()}
         markers, orders = self._markers(table), {table.find(name): order for name, order in self.orders.items()}
         columns, values, remarks = {}, {}, list[str]()
-        for position, (name, cells) in enumerate(zip(table.names, table.all_cells(), strict=True)):
+        for position, (name, cells) in enumerate(zip(table.names, table.all_cells, strict=True)):
             if name not in left_out:
                 kind, missing = kinds.get(position), markers.get(position, ())
                 typed = infer_column(

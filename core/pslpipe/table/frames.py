@@ -48,6 +48,7 @@ class Table:
         """Its cells by position. pandas takes as long to hand over two columns as a whole short row."""
         return self._data.iloc[0].values if isinstance(self._data, pd.DataFrame) else self._data[0]
 
+    @functools.cached_property
     def all_cells(self) -> list[Cells]:
         if not isinstance(self._data, pd.DataFrame):
             return list(self._data.T)

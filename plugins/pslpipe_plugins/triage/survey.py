@@ -28,7 +28,7 @@ class Standard:
     def survey(
         self, table: Table, n_rows: int, outcome: str, included: Collection[str], ignored: Collection[str]
     ) -> Findings:
-        columns = dict(zip(table.names, table.all_cells(), strict=True))
+        columns = dict(zip(table.names, table.all_cells, strict=True))
         findings = {}
         for name, cells in columns.items():
             if name not in included and (finding := _finding(name, cells, n_rows, columns)):
