@@ -96,7 +96,7 @@ def _checked_rules(search: Search, problem: Problem, constraints: Constraints) -
         )
     if constraints.stop_loss is not None:
         for length in range(len(constraints.prefix), len(rules)):
-            if problem.loss(rules[:length]) <= constraints.stop_loss:
+            if problem.has_prefix(rules[:length]) and problem.loss(rules[:length]) <= constraints.stop_loss:
                 return rules[:length]
     return rules
 

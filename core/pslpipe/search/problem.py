@@ -9,7 +9,7 @@ from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.rules import NO, YES
 from pslpipe.counts.backends import Counts
 from pslpipe.counts.patterns import Patterns
-from pslpipe.counts.rules import NOT_REQUIRED, CodedRule, points_array, total_range
+from pslpipe.counts.rules import CodedRule, points_array, total_range
 from pslpipe.counts.tables import CountTables
 from pslpipe.search.candidates import Binarizer, Candidates
 from pslpipe.search.choosing import Choice, Chooser
@@ -135,17 +135,18 @@ class Problem:
         return int(self._judge.ranked(-loss, nats, -np.arange(len(loss)))[0])
 
     def best_order(self, rules: Rules, beam: int = 1) -> list[CodedRule]:
-        """The rules in the order with the lowest cascade loss that a beam of this width finds, the prefix first."""
+        """The rules by question, in the order with the lowest cascade loss that a beam of this width finds."""
+        columns = np.array([rule.column for rule in rules], int)
 
-        def next_rules(asked: Sequence[int]) -> dict[int, float]:
-            before = [rules[i] for i in asked]
-            places = [slot.place for slot in self._constraints.pending(before)] or [NOT_REQUIRED]
+        def next_columns(asked: Sequence[int]) -> dict[int, float]:
+            before = [rule for rule in rules if rule.column in asked]
+            required = [int(slot.columns[0]) for slot in self._constraints.pending(before)]
             prices = self._constraints.costs.prices(before)
-            return {i: prices[rule.column] for i, rule in enumerate(rules) if i not in asked and rule.place in places}
+            return {column: prices[column] for column in required or columns.tolist() if column not in asked}
 
         patterns, points = self.patterns(rules), points_array(rules, self.width)
-        order = best_order(patterns, points, np.arange(len(rules)), self._judge, self._cascade, beam, next_rules)
-        return [rules[i] for i in order]
+        order = best_order(patterns, points, columns, self._judge, self._cascade, beam, next_columns)
+        return sorted(rules, key=lambda rule: order.index(rule.column))
 
     def _open_slots(self, rules: Rules) -> list[Slot]:
         stop = self._constraints.stop_loss

@@ -10,7 +10,7 @@ from pslpipe_plugins.searches.rescoring import rescored
 class Refine:
     """Greedy; then each rule chosen again given the others, until nothing improves; then the best order.
 
-    There are at most `sweeps` rounds. The order is exact for up to six rules at the default `beam`, and for more with a
+    There are at most `sweeps` rounds. The order is exact for up to six questions at the default `beam`, and for more with a
     wider one.
     """
 

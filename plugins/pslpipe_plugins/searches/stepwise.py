@@ -13,7 +13,8 @@ class Stepwise:
     """Greedy, with two cheap cures for its short sight.
 
     All points are refitted after the second rule and the sixth, and at the end. Before that last time, the
-    first `revisit` rules, which were chosen knowing least, are chosen again given the others.
+    first `revisit` rules, which were chosen knowing least, are chosen again given the others. The questions are then
+    put in order, each time taking the one that says most.
     """
 
     shortlist: int | None = number_option(4, 1, whole=True, optional=True)
@@ -25,6 +26,7 @@ class Stepwise:
             rules.append(choices[0].rule)
             if len(rules) in RESCORED_AT:
                 rules = rescored(problem, rules)
-        if is_affordable(problem, rules):
-            rules = rechosen(problem, rules, range(min(self.revisit, len(rules) - 1)), self.shortlist)
-        return rescored(problem, rules)
+        if not is_affordable(problem, rules):
+            return rules
+        rules = rechosen(problem, rules, range(min(self.revisit, len(rules) - 1)), self.shortlist)
+        return problem.best_order(rescored(problem, rules))
