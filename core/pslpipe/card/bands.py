@@ -68,6 +68,8 @@ def _decimal_text(lower: Limit | None, upper: Limit | None, column: Column) -> s
     unit = "%" if column.percent else ""
     if lower and upper and lower.cut == upper.cut:
         return format_number(lower.cut) + unit
+    if not lower and upper and upper.inclusive and column.range and upper.cut == column.range[0] == 0:
+        return "0" + unit
     words = []
     if lower:
         words.append(f"{'over' if lower.inclusive else 'from'} {format_number(lower.cut)}{unit}")
@@ -82,8 +84,8 @@ def _whole_text(lower: Limit | None, upper: Limit | None, column: Column) -> str
     last = None if upper is None else math.floor(upper.highest)
     if column.percent or (first is not None and last is not None and first > last):
         return _decimal_text(lower, upper, column)
-    if first is None and last == 0 and column.range and column.range[0] == 0:
-        return "0"
+    if first is None and last == 0:
+        return _decimal_text(None, Limit(0.0, inclusive=True), column)
     if first is None or last is None:
         return _decimal_text(lower, upper, column)
     return str(first) if first == last else f"{first} to {last}"

@@ -1,7 +1,7 @@
 """The card in a terminal."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import attrs
 
@@ -11,7 +11,7 @@ from pslpipe_plugins.layout.words import Rows, aligned, printable
 
 PAGE_WIDTH = 100
 TEXT_WIDTH = 88
-NARROWEST_CELL = 12
+NARROWEST_CELL, LONGEST_WORD = 12, 32
 NAME, ANSWER = 1, 2
 
 
@@ -47,8 +47,11 @@ def _questions(rows: Rows) -> str:
     """Long names and answers are wrapped, so that the table fits the page."""
     rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    while sum(widths) + 2 * len(widths) > PAGE_WIDTH + 2 and max(widths[NAME], widths[ANSWER]) > NARROWEST_CELL:
-        widths[ANSWER if widths[ANSWER] >= widths[NAME] else NAME] -= 1
+    narrowest = {place: _longest_word(row[place] for row in rows) + 1 for place in (ANSWER, NAME)}
+    while sum(widths) + 2 * len(widths) > PAGE_WIDTH + 2:
+        if not (loose := [place for place, least in narrowest.items() if widths[place] > least]):
+            break
+        widths[max(loose, key=widths.__getitem__)] -= 1
     lines: Rows = []
     name_lines: list[str] = []
     for number, row in enumerate(rows):
@@ -63,6 +66,11 @@ def _questions(rows: Rows) -> str:
             cells = [""] * len(row)
     stop_column = [len(widths) - 1] if rows[0][-1] == card_text.STOP_HEADING else []
     return aligned(lines, left=(NAME, ANSWER, *stop_column))
+
+
+def _longest_word(texts: Iterable[str]) -> int:
+    longest = max((len(word) for text in texts for word in text.split()), default=0)
+    return min(max(longest, NARROWEST_CELL), LONGEST_WORD)
 
 
 def _folded(rows: Rows) -> list[Rows]:
