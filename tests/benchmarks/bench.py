@@ -6,12 +6,14 @@ from pathlib import Path
 
 import features
 import peers
+import studies
 from harness import packaged_tables
+from sources import HELD, TUNE
 
 BENCHMARKS = {
-    own.__name__: own
-    for own in (
-        *(peers.small, peers.large, peers.scaling, peers.unlabelled),
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(studies.studies, peers.small, peers.large, peers.scaling, peers.unlabelled),
         *(features.components, features.interfaces, features.honesty),
         *(features.sturdiness, features.priors, features.cluster),
     )
@@ -23,8 +25,10 @@ if __name__ == "__main__":
     parser.add_argument("--tables", type=Path, help="a folder of CSV files, each with a 0/1 column 'outcome'")
     parser.add_argument("--work", type=Path, default=Path(".tox/peers"), help="where the peers' environments are kept")
     parser.add_argument("--seconds", type=float, default=300, help="the time that a slow peer gets for one table")
+    parser.add_argument("--tuning", action="store_true", help="use the tables on which defaults are chosen")
     options = parser.parse_args()
-    options.paths = sorted((options.tables or packaged_tables(options.work / "tables")).glob("*.csv"))
+    folder, sources = ("tuning", TUNE) if options.tuning else ("held-out", HELD)
+    options.paths = sorted((options.tables or packaged_tables(options.work / folder, sources)).glob("*.csv"))
     options.table = lambda name: next((path for path in options.paths if path.stem == name), options.paths[0])
     warnings.simplefilter("ignore")
     for name in options.names or BENCHMARKS:

@@ -15,17 +15,23 @@ from worker import fold_of, simulated
 
 from pslpipe import PriorError, ProbabilisticScoringList, PUClassifier, read_table, registry, validate
 
-FAMILIES = {"binarizer": "binarizers", "calibrator": "calibrators", "stage_loss": "losses", "search": "searches"}
+FAMILIES = {
+    "binarizer": "binarizers",
+    "calibrator": "calibrators",
+    "stage_loss": "losses",
+    "search": "searches",
+    "guide": "guides",
+}
 
 
 def components(options):
     tables, rows = [read(path) for path in options.paths], []
     defaults = ProbabilisticScoringList().get_params()
-    choices = [{}] + [
+    choices = [{}, {"guide": None}] + [
         {key: name}
         for key, family in FAMILIES.items()
         for name in registry().family(family).usable()
-        if name != defaults[key]
+        if name not in (defaults[key], "additive")
     ]
     for choice in choices:
         runs = []
@@ -54,7 +60,7 @@ def interfaces(options):
 
     with tempfile.TemporaryDirectory() as folder:
         table, big, program = (
-            options.table("credit").resolve(),
+            options.table("arrests").resolve(),
             Path(folder, "big.csv"),
             Path(sys.executable).with_name("pslpipe"),
         )
@@ -91,7 +97,7 @@ def interfaces(options):
 def honesty(options):
     """Simulations with a known truth."""
     rows = []
-    for label, n, strength in (("signal", 300, 1), ("signal", 1500, 1), ("noise", 300, 0)):
+    for label, n, strength in (("signal", 300, 1), ("signal", 1500, 1), ("weak signal", 300, 0.4)):
         rng, runs = np.random.default_rng(n), []
 
         def draw(size, rng=rng, strength=strength):
@@ -103,11 +109,11 @@ def honesty(options):
         for _ in range(20):
             X, y, _ = draw(n)
             psl = ProbabilisticScoringList(max_stages=4).fit(X, y)
-            result, stage = validate(psl, X, y, bootstrap=20), len(psl.rules_)
+            result, stage = validate(psl, X, y, bootstrap=20), psl.best_stage_
             fresh = roc_auc_score(y_new, psl.predict_proba(new, stage)[:, 1])
             estimates = [
                 roc_auc_score(y, psl.predict_proba(X, stage)[:, 1]),
-                *(result[name].loc[stage, "auc"] for name in ("stages", "bootstrap")),
+                *(result[name].loc["default", "auc"] for name in ("stages", "bootstrap")),
             ]
             true_risk = pd.Series(truth).groupby(psl.total_points(new, stage)).transform("mean").to_numpy()
             lower, upper = psl.predict_interval(new, stage=stage).T

@@ -22,24 +22,24 @@ def small(options):
                 break
             results[library][i] = found[0]
 
-    def cell(own):
-        return f"{own[0] * 1000:,.0f} ms, {own[1]:.3f}, {own[2]:.3f}" if own else "not reached"
+    def cell(run):
+        return f"{run[0] * 1000:,.0f} ms, {run[1]:.3f}, {run[2]:.3f}" if run else "not reached"
 
     rows = [
-        {"table": path.stem} | {name: cell(own[i]) for name, own in results.items()}
+        {"table": path.stem} | {name: cell(runs[i]) for name, runs in results.items()}
         for i, path in enumerate(options.paths)
     ]
     means = {
-        name: all(own) and [geometric_mean(run[0] for run in own), *np.mean(own, axis=0)[1:]]
-        for name, own in results.items()
+        name: all(runs) and [geometric_mean(run[0] for run in runs), *np.mean(runs, axis=0)[1:]]
+        for name, runs in results.items()
     }
-    publish("small", [*rows, {"table": "mean"} | {name: cell(own) if own else "" for name, own in means.items()}])
+    publish("small", [*rows, {"table": "mean"} | {name: cell(runs) if runs else "" for name, runs in means.items()}])
     ax = Figure((6.5, 4), layout="constrained").subplots()
     for name in list(results)[1:]:
         ratios = [
-            (own[0] / ours[0], own[2] / ours[2])
-            for own, ours in zip(results[name], results["pslpipe"], strict=True)
-            if own
+            (theirs[0] / ours[0], theirs[2] / ours[2])
+            for theirs, ours in zip(results[name], results["pslpipe"], strict=True)
+            if theirs
         ]
         ax.scatter(*np.reshape(ratios, (-1, 2)).T, label=name)
     ax.axhline(1, color="grey", lw=0.8), ax.axvline(1, color="grey", lw=0.8), ax.legend(loc="upper center")
@@ -81,7 +81,7 @@ def scaling(options):
         (10**6, 20, 40, 0),
     ]
     labels = [
-        {"rows": f"{n:,}", "columns": f"{p:,}" + f" and one of {c:,} categories" * bool(c), "rules": k}
+        {"rows": f"{n:,}", "columns": f"{p:,}" + f" and one of {c:,} categories" * bool(c), "questions": k}
         for n, p, k, c in cases
     ]
     publish(
@@ -94,7 +94,7 @@ def scaling(options):
 
 
 def unlabelled(options):
-    path = options.table("spambase")
+    path = options.table("college")
     found = in_worker(options, "pslpipe", "unlabelled", path) | in_worker(options, "pulearn", "unlabelled", path)
     publish(
         "unlabelled",

@@ -21,16 +21,19 @@ def as_numbers(X, like):
     )
 
 
-def fitted(library, X, y, rules):
-    """A function from rows to risks. Peers that take only numbers get indicators and medians."""
+def fitted(library, X, y, rules, **settings):
+    """A function from rows to risks. Peers that take only numbers get indicators and medians.
+
+    pslpipe gets as many questions as the peers get rules, and the further `settings`.
+    """
     if library == "fasterrisk":
         from fasterrisk.fasterrisk import RiskScoreOptimizer
 
         deciles = [
             (name, cut)
-            for name, own in as_numbers(X, X).items()
-            for cut in np.unique(own.quantile(np.arange(1, 10) / 10))
-            if cut < own.max()
+            for name, values in as_numbers(X, X).items()
+            for cut in np.unique(values.quantile(np.arange(1, 10) / 10))
+            if cut < values.max()
         ]
 
         def binary(rows):
@@ -39,7 +42,7 @@ def fitted(library, X, y, rules):
 
         optimizer = RiskScoreOptimizer(binary(X), 2.0 * y - 1, rules)
         optimizer.optimize()
-        multiplier, intercept, points = (own[0] for own in optimizer.get_models())
+        multiplier, intercept, points = (models[0] for models in optimizer.get_models())
         return lambda rows: 1 / (1 + np.exp(-(intercept + binary(rows) @ points) / multiplier))
     if library == "scikit-psl":
         from skpsl import ProbabilisticScoringList as Peer
@@ -53,7 +56,7 @@ def fitted(library, X, y, rules):
     else:
         from pslpipe import ProbabilisticScoringList
 
-        model = ProbabilisticScoringList(max_stages=rules).fit(X, y)
+        model = ProbabilisticScoringList(max_stages=rules, **settings).fit(X, y)
     return lambda rows: model.predict_proba(rows)[:, 1]
 
 
@@ -70,7 +73,7 @@ def cross_validate(library, rules, *paths):
         runs = []
         for test in (fold_of(y) == k for k in range(5)):
             train, start = X[~test], time.perf_counter()
-            risk_of = fitted(library, train, y[~test], int(rules))
+            risk_of = fitted(library, train, y[~test], int(rules), max_rules=int(rules))
             took, risk = time.perf_counter() - start, np.clip(risk_of(X[test]), 1e-6, 1 - 1e-6)
             runs.append((took, roc_auc_score(y[test], risk), log_loss(y[test], risk)))
         found.append([float(np.median(np.array(runs)[:, 0])), *np.mean(runs, axis=0)[1:]])
