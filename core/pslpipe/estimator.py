@@ -41,7 +41,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     cascade_loss : "sum", "last" or a function of the stage losses; searches that look beyond one stage minimise it.
     search_policy : a `SearchPolicy`, with the penalties for chance. Its options are nested parameters too.
     guide : a model whose risks the search approximates: a registered name, an instance, or a scikit-learn classifier.
-        "auto" is the additive one, on up to 50,000 rows. None searches on the labels themselves.
+        "auto" is the additive one, except on large tables. None searches on the labels themselves.
     outcome : a kind of outcome from a plugin, if `y` does not simply hold each row's class.
     pu : a PU sampler, if only some of the events are labelled and the other rows are unlabelled.
     prior : with `pu`, the share of true events among all rows. None estimates it, if the data determine it.
