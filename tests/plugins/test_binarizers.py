@@ -64,9 +64,9 @@ def test_the_transformer_cuts_where_a_stump_does():
     X, y = clinic()
     X = X[["age", "marker", "noise"]]
     binary = SupervisedBinarizer(calibrator="isotonic", stage_loss="entropy", max_bins=None).fit_transform(X, y)
-    for name, own in zip(X, binary.T, strict=True):
+    for name, flags in zip(X, binary.T, strict=True):
         stump = DecisionTreeClassifier(criterion="entropy", max_depth=1).fit(X[[name]], y)
-        assert np.array_equal(own, stump.apply(X[[name]]) - 1)
+        assert np.array_equal(flags, stump.apply(X[[name]]) - 1)
 
 
 def test_the_transformer_names_its_columns_and_keeps_gaps():

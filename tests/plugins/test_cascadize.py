@@ -31,10 +31,10 @@ def test_it_keeps_the_score_and_finds_the_order_that_brute_force_does():
     X, y = clinic(400)
     card = cascadize(SCORE, X, y, calibrator="isotonic", stage_loss="brier")
     assert np.array_equal(card.total_points(X), sum(items(X)))
-    sets = [frozenset(own) for n in range(1, 6) for own in itertools.combinations(range(5), n)]
+    sets = [frozenset(asked) for n in range(1, 6) for asked in itertools.combinations(range(5), n)]
     loss = {
-        own: brier_score_loss(y, IsotonicRegression().fit_transform(sum(items(X)[i] for i in own) * 1.0, y))
-        for own in sets
+        asked: brier_score_loss(y, IsotonicRegression().fit_transform(sum(items(X)[i] for i in asked) * 1.0, y))
+        for asked in sets
     }
     best = min(sum(loss[frozenset(order[:n])] for n in range(1, 6)) for order in itertools.permutations(range(5)))
     assert sum(card.stage_losses[1:]) == pytest.approx(best)

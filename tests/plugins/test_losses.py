@@ -64,9 +64,9 @@ def test_a_plain_function_gives_the_card_of_the_same_built_in_loss():
     def squared(truth, p, w):
         return np.average((truth - p) ** 2, weights=w)
 
-    own, built_in = (fit(X, y, weights, stage_loss=loss, max_stages=3) for loss in (squared, "brier"))
-    assert printed(own) == printed(built_in)
-    assert own.stage_losses_ == pytest.approx(built_in.stage_losses_)
+    custom, built_in = (fit(X, y, weights, stage_loss=loss, max_stages=3) for loss in (squared, "brier"))
+    assert printed(custom) == printed(built_in)
+    assert custom.stage_losses_ == pytest.approx(built_in.stage_losses_)
 
 
 def test_a_scorer_is_optimised_in_its_own_direction():

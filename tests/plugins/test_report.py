@@ -76,7 +76,7 @@ def test_the_report_stands_alone_and_holds_no_row():
     page = validate(fit(table, Y, calibrator="beta"), table, Y, bootstrap=3).report()
     assert page.count('src="data:image/svg+xml') == 5
     assert not re.search(r"https?:|<link|<img src=x|98765|person-", page)
-    pictures = [base64.b64decode(own).decode() for own in re.findall(r"base64,([^\"]+)", page)]
+    pictures = [base64.b64decode(encoded).decode() for encoded in re.findall(r"base64,([^\"]+)", page)]
     assert not re.search(r"98765\.4|person-", "".join(pictures))
     assert "calibrator “beta”" in page
     assert "3 bootstrap refits" in page

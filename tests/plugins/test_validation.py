@@ -98,10 +98,10 @@ def test_recalibration_keeps_the_rules_and_meets_the_new_rate():
 def test_reasons_are_the_largest_moves_from_the_average():
     steps = np.diff([PSL.total_points(X, stage) for stage in range(PSL.best_stage_ + 1)], axis=0)
     moves = steps - steps.mean(axis=1, keepdims=True)
-    for own, text in zip(moves.T[:50], PSL.reasons(X[:50], top=1)["reason_1"], strict=True):
-        rule = np.abs(own).argmax()
+    for distances, text in zip(moves.T[:50], PSL.reasons(X[:50], top=1)["reason_1"], strict=True):
+        rule = np.abs(distances).argmax()
         assert text.startswith(f"{PSL.questions_[rule].column}: ")
-        assert text.endswith(f"({own[rule]:+.1f})")
+        assert text.endswith(f"({distances[rule]:+.1f})")
 
 
 def test_multiclass_and_pu_cards_get_what_applies_and_say_what_does_not():
@@ -140,8 +140,10 @@ def test_frequency_weights_are_resampled_as_cases():
     counted = X.assign(age=X.age > 60, y=Y).value_counts(["age", "smoker", "y"]).reset_index()
     rows = counted.loc[counted.index.repeat(counted["count"])]
     short, long = (
-        validate(fit(own[["age", "smoker"]], own.y, weights), own[["age", "smoker"]], own.y, weights, bootstrap=3)
-        for own, weights in ((counted, counted["count"]), (rows, None))
+        validate(
+            fit(table[["age", "smoker"]], table.y, weights), table[["age", "smoker"]], table.y, weights, bootstrap=3
+        )
+        for table, weights in ((counted, counted["count"]), (rows, None))
     )
     assert short["bootstrap"]["auc"].tolist() == pytest.approx(long["bootstrap"]["auc"].tolist())
 

@@ -64,18 +64,18 @@ def prepare(X: Any, y: Any, sample_weight: Any, planner: Planner) -> Partitioned
         raise SettingError("max_bins=None and possibly_missing need all the rows in one place.")
     series = [y] if sample_weight is None else [y, sample_weight]
     if not hasattr(X, "columns") or not all(
-        dask.is_dask_collection(own) and own.npartitions == X.npartitions for own in series
+        dask.is_dask_collection(vector) and vector.npartitions == X.npartitions for vector in series
     ):
         raise DataError(
             "With Dask, X must be a DataFrame, and the outcome and any weights Series that are partitioned like it."
         )
     # Unoptimised, since Dask would merge the partitions of a narrow selection, such as the outcome, and not the others'.
-    pieces = list(zip(*(own.to_delayed(optimize_graph=False) for own in (X, *series)), strict=True))
+    pieces = list(zip(*(collection.to_delayed(optimize_graph=False) for collection in (X, *series)), strict=True))
 
     def on_each(function: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         return [
-            dask.delayed(function)(dask.delayed(_part)(*piece), *own)
-            for piece, own in zip(pieces, arguments, strict=True)
+            dask.delayed(function)(dask.delayed(_part)(*piece), *extra)
+            for piece, extra in zip(pieces, arguments, strict=True)
         ]
 
     def summed(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -19,7 +19,7 @@ def named_groups(groups: Any, inputs: Sequence[str]) -> dict[Any, list[str]]:
         if len(groups) != len(inputs):
             raise SettingError(f"groups has {len(groups)} labels for {len(inputs)} columns.")
         labels = np.asarray(groups).tolist()
-        groups = {label: [i for i, own in enumerate(labels) if own == label] for label in sorted(set(labels))}
+        groups = {label: [i for i, given in enumerate(labels) if given == label] for label in sorted(set(labels))}
     elif not isinstance(groups, Mapping):
         groups = dict(enumerate(groups))
     found = {name: [inputs[find_name(inputs, column)] for column in columns] for name, columns in groups.items()}

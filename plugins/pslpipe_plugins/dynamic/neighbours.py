@@ -85,8 +85,8 @@ class Neighbours:
             self._indicators.append(self._one_hot(bins))
             # A training row that lacks a feature is as close as a row of some other bin.
             parts = [
-                np.where(own >= 0, q.closeness[:, own], q.closeness.mean())
-                for q, own in zip(self._quantisers, bins.T, strict=True)
+                np.where(asked_bins >= 0, q.closeness[:, asked_bins], q.closeness.mean())
+                for q, asked_bins in zip(self._quantisers, bins.T, strict=True)
             ]
             self._closeness.append(np.vstack(parts).astype(np.float32))
 
@@ -98,7 +98,7 @@ class Neighbours:
 
     def _bins(self, values: FloatArray) -> IntArray:
         return np.column_stack(
-            [q(values[:, own]) for q, own in zip(self._quantisers, self._columns, strict=True)]
+            [q(values[:, members]) for q, members in zip(self._quantisers, self._columns, strict=True)]
         ).astype(np.int8)
 
     def _one_hot(self, bins: IntArray) -> FloatArray:

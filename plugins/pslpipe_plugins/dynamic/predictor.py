@@ -42,8 +42,8 @@ def with_trees(task: Task, priorities: Priorities) -> TreeStrategy:
     steps = list(features.acquire(X, priorities, budgets))
     kept = [rng.random(len(rows)) < MOST_STATES / (len(rows) * len(steps)) for _ in steps]
     kept[-1][np.unique(task.y[rows], return_index=True)[1]] = True  # no class may vanish
-    states = np.vstack([features.seen(X[own], asked[own]) for asked, own in zip(steps, kept, strict=True)])
-    y = np.concatenate([task.y[rows[own]] for own in kept])
+    states = np.vstack([features.seen(X[sample], asked[sample]) for asked, sample in zip(steps, kept, strict=True)])
+    y = np.concatenate([task.y[rows[sample]] for sample in kept])
     columns = np.asarray(~np.isnan(states).all(axis=0))
     # Every case appears once for each step, so a leaf must span several cases' worth of states.
     trees = HistGradientBoostingClassifier(

@@ -154,9 +154,9 @@ class DynamicSelector(ComponentParameters, ClassifierMixin, BaseEstimator):  # t
         """Each column as numbers, with NaN for a gap."""
         blocks = {}
         for encoder in self._encoder.encoders:
-            own = values[encoder.column.name]
-            block = encoder(own)[:, : None if encoder.column.kind == "category" else 1]
-            blocks[encoder.column.name] = np.where(np.isnan(own)[:, None], np.nan, block)
+            cells = values[encoder.column.name]
+            block = encoder(cells)[:, : None if encoder.column.kind == "category" else 1]
+            blocks[encoder.column.name] = np.where(np.isnan(cells)[:, None], np.nan, block)
         return blocks
 
     def _matrix(self, X: Any) -> FloatArray:

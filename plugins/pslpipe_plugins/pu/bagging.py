@@ -43,9 +43,9 @@ class Bagging(Sampler):
             for bag, rows in enumerate(in_bag)
         )
         sums, even_sums = np.zeros((2, len(labelled)))
-        for rows, out, (_, own) in zip(in_bag, spared, results, strict=True):
-            sums[~rows] += own
-            even_sums[out] += own[out[~rows]]
+        for rows, out, (_, of_bag) in zip(in_bag, spared, results, strict=True):
+            sums[~rows] += of_bag
+            even_sums[out] += of_bag[out[~rows]]
         scores = sums / (~in_bag).sum(axis=0)
         # A mean of fewer votes spreads more, so the prior compares positives and others on equally many.
         first = scores if prior else even_sums / spared.sum(axis=0)

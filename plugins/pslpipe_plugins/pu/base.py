@@ -88,7 +88,7 @@ class CrossFittingSampler(Sampler):
             splits = [(rows[train], rows[test]) for train, test in folds.split(rows, y[rows])]
             results = self.in_parallel(delayed(fit_and_score)(clone(model), X, y, *split) for split in splits)
             models = [fitted for fitted, _ in results]
-            scores[np.concatenate([test for _, test in splits])] = np.concatenate([own for _, own in results])
+            scores[np.concatenate([test for _, test in splits])] = np.concatenate([of_fold for _, of_fold in results])
         if not used.all():
             scores[~used] = Committee(models)(take_rows(X, ~used))
         return scores, Committee(models)

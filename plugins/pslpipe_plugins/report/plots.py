@@ -34,7 +34,7 @@ def plot_calibration(result: Validation, ax: Any = None) -> Any:
 
 def plot_roc(result: Validation, ax: Any = None) -> Any:
     _, *counts = _counts(result)
-    found, alarms = (np.append(0, own[::-1].cumsum()) / own.sum() for own in counts)
+    found, alarms = (np.append(0, by_total[::-1].cumsum()) / by_total.sum() for by_total in counts)
     ax = axis_or_new(ax)
     ax.plot(alarms, found, color=BLUE)
     ax.plot([0, 1], [0, 1], ":", color=GREY)

@@ -14,5 +14,5 @@ class Brier(TableScorer):
 
 class LogLoss(TableScorer):
     def on_tables(self, tables: CountTables, risk: FloatArray) -> FloatArray:
-        if_event, if_not = (np.log(np.maximum(own, 1e-15)) for own in (risk, 1 - risk))
+        if_event, if_not = (np.log(np.maximum(chance, 1e-15)) for chance in (risk, 1 - risk))
         return np.asarray(-(tables.events * if_event + tables.non_events * if_not).sum(axis=1) / tables.weight)

@@ -20,7 +20,7 @@ def at_each_total(card: Card, sample: Sample) -> pd.DataFrame:
     (table,) = card.stages[card.default_stage]
     totals, position = np.unique(card.total_points(sample.X), return_inverse=True)
     counts, _ = Predictions.of(position[:, None].astype(float), card, sample).tables()
-    found, alarms = (own[0, ::-1].cumsum()[::-1] for own in (counts.events, counts.non_events))
+    found, alarms = (by_total[0, ::-1].cumsum()[::-1] for by_total in (counts.events, counts.non_events))
     risk, n = table.risk_at(totals), found[0] + alarms[0]
     with np.errstate(divide="ignore", invalid="ignore"):
         rates = {
@@ -40,7 +40,9 @@ def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> "pd.Series
     """Each row's subgroup: its category, or for a measurement its quartile."""
     table = Table(sample.X)
     name, cells = table.names[table.find(by)], table.cells(table.find(by))
-    column = next((own for own in known if own.name == name), None) or infer_column(name, cells, table.row_name)[0]
+    column = (
+        next((source for source in known if source.name == name), None) or infer_column(name, cells, table.row_name)[0]
+    )
     values = column.read(cells, table.row_name)
     labels = pd.Series(values)
     if column.kind != "number":

@@ -44,7 +44,7 @@ def _calibration(predictions: Predictions, weights: FloatArray | None) -> dict[s
     slope = fit_logistic(tables, log_odds[None, :, None], ridge=1e-6, rising=False).slopes[:, 0]
     intercept = fit_intercept(log_odds[None], tables.rows, tables.events.sum(axis=1))[:, 0]
     # Where the classes' risks do not overlap, a steeper slope always fits better.
-    events, non_events = (np.flatnonzero(own[0] > 0) for own in (tables.events, tables.non_events))
+    events, non_events = (np.flatnonzero(counts[0] > 0) for counts in (tables.events, tables.non_events))
     overlap = events[0] < non_events[-1] and non_events[0] < events[-1]
     return {SLOPE: slope if overlap else np.full(len(tables), np.nan), INTERCEPT: intercept}
 

@@ -32,8 +32,8 @@ class Predictions:
         """From each row's risks. The card's prior holds for the `whole` that the sample is a part of, or else for the sample."""
         labels = sample.labels(card)
         merged = labels.astype(np.int64)
-        for own in risks.T:
-            merged = pd.factorize(merged * len(merged) + pd.factorize(own)[0])[0]
+        for of_class in risks.T:
+            merged = pd.factorize(merged * len(merged) + pd.factorize(of_class)[0])[0]
         example = np.empty(merged.max() + 1, np.int64)
         example[merged] = np.arange(len(merged))
         frequency, whole = 1.0, whole or sample
@@ -56,7 +56,8 @@ class Predictions:
         distinct, starts = np.unique(self.risks[order, k], return_index=True)
         is_event = self.labels[order] == (k if self.risks.shape[1] > 1 else 1)
         rows, events = (
-            np.ascontiguousarray(np.add.reduceat(weights[:, order] * own, starts, axis=1)) for own in (1, is_event)
+            np.ascontiguousarray(np.add.reduceat(weights[:, order] * counted, starts, axis=1))
+            for counted in (1, is_event)
         )
         events /= self.label_frequency
         return CountTables(np.arange(len(distinct)), events, rows - events), np.broadcast_to(distinct, rows.shape)

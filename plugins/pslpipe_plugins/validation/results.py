@@ -91,8 +91,8 @@ def _cell(name: str, row: "pd.Series[Any]") -> str:
         return percent(value) if name in SHARES else f"{value:,.0f}"
     digits = 2 if name.startswith("calibration") else 3
     text, *ends = (
-        f"{round(row[own], digits) + 0:.{digits}f}"
-        for own in (name, f"{name} lower", f"{name} upper")
-        if pd.notna(row.get(own))
+        f"{round(row[key], digits) + 0:.{digits}f}"
+        for key in (name, f"{name} lower", f"{name} upper")
+        if pd.notna(row.get(key))
     )
     return f"{text} ({ends[0]}, {ends[1]})" if ends else text

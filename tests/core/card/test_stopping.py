@@ -24,9 +24,9 @@ def test_a_case_stops_at_the_first_stage_that_no_answer_could_change(threshold, 
     decided = card.decide(X[:40], threshold)
     assert decided["decision"].tolist() == (risk(card, X[:40]) > threshold).tolist()
     possible = [(0, 1) if rule.condition.operator == "missing" else (0, 1, 2) for rule in card.rules[:last]]
-    for own, stage in zip(answers.T, decided["stage"], strict=True):
+    for case, stage in zip(answers.T, decided["stage"], strict=True):
         endings = [
-            np.array([[*own[:s], *rest] for rest in itertools.product(*possible[s:])]).T for s in range(last + 1)
+            np.array([[*case[:s], *rest] for rest in itertools.product(*possible[s:])]).T for s in range(last + 1)
         ]
         assert stage == next(
             s for s, ends in enumerate(endings) if np.ptp(1 * (card.probabilities_of(ends)[:, 1] > threshold)) == 0

@@ -95,12 +95,12 @@ def test_logistic_fits_match_scikit_learn():
     rng = np.random.default_rng(0)
     features, (events, non_events) = rng.normal(size=(6, 40, 3)), rng.integers(0, 9, (2, 6, 40)).astype(float)
     found = fit_logistic(CountTables(np.arange(40), events, non_events), features, ridge=1e-9, rising=False)
-    for i, own in enumerate(features):
+    for i, design in enumerate(features):
         reference = LogisticRegression(C=1e9, tol=1e-10).fit(
-            np.vstack([own, own]), np.repeat([0, 1], 40), np.append(non_events[i], events[i])
+            np.vstack([design, design]), np.repeat([0, 1], 40), np.append(non_events[i], events[i])
         )
         assert found.slopes[i] == pytest.approx(reference.coef_[0], abs=1e-5)
-        assert found.risk[i] == pytest.approx(reference.predict_proba(own)[:, 1], abs=1e-5)
+        assert found.risk[i] == pytest.approx(reference.predict_proba(design)[:, 1], abs=1e-5)
 
 
 def test_small_blocks_and_batches_give_the_same_card(monkeypatch):

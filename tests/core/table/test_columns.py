@@ -144,14 +144,16 @@ def test_one_row_scores_as_it_does_in_a_batch():
     psl = fit(table, y, missing_values={"age": table.age[:3].tolist()})
     as_objects = table.astype(object).where(table.notna(), None)
     as_text = table.astype(str).fillna("n/a")
-    for own in (
+    for arrived in (
         table,
         table.convert_dtypes(),
         table.astype({"marker": np.float32, "ward": "category"}),
         as_objects,
         as_text,
     ):
-        assert [psl.total_points(own[i : i + 1], -1)[0] for i in range(40)] == psl.total_points(own[:40], -1).tolist()
+        assert [psl.total_points(arrived[i : i + 1], -1)[0] for i in range(40)] == psl.total_points(
+            table[:40], -1
+        ).tolist()
 
 
 def test_a_float32_code_scores_alone_as_in_a_batch():
