@@ -22,7 +22,7 @@ class Markdown:
         if stage:
             parts.append(_table(card_text.question_rows(card, stage, self.threshold), n_left=3))
         for k in range(len(card.stages[0])):
-            parts.append(_table(card_text.risk_rows(card, stage, self.threshold, k), n_left=1))
+            parts += (_table(rows, n_left=1) for rows in card_text.risk_tables(card, stage, self.threshold, k))
         return "\n\n".join([*parts, *map(_escaped, card_text.notes(card, stage, self.threshold))]) + "\n"
 
 

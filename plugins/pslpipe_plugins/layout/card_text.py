@@ -9,6 +9,7 @@ from pslpipe_plugins.layout.words import Rows, percent
 
 Renaming = Mapping[str, str] | None
 INSTRUCTIONS = "Ask the questions in order, add up the points, and look up the total."
+PAGE_WIDTH = 100
 STOP_HEADING = "stop if the total is"
 MULTICLASS_INSTRUCTIONS = " Keep one total for each class, and divide each risk by their sum."
 
@@ -86,7 +87,7 @@ def _is_foregone(stopping: Stopping) -> bool:
     return stopping.low[0] is not None or stopping.high[0] is not None
 
 
-def risk_rows(card: Card, stage: int, threshold: float, k: int = 0) -> Rows:
+def risk_tables(card: Card, stage: int, threshold: float, k: int = 0) -> list[Rows]:
     """For column `k` of the points, a row of totals and one of their risks, with near-equal totals joined."""
     runs = joined_totals(card.stages[stage][k], threshold)
     totals = [
@@ -94,7 +95,15 @@ def risk_rows(card: Card, stage: int, threshold: float, k: int = 0) -> Rows:
         for run in runs
     ]
     label = f"risk of {card.outcome.classes[k]}" if card.multiclass else "risk"
-    return [["total", *totals], [label, *(percent(run.risk) for run in runs)]]
+    return _folded([["total", *totals], [label, *(percent(run.risk) for run in runs)]])
+
+
+def _folded(rows: Rows) -> list[Rows]:
+    """A table that is wider than the page as several of about equal width, each with the first column."""
+    label_width, *widths = (max(map(len, cells)) + 2 for cells in zip(*rows, strict=True))
+    n_parts = -(-(max(widths) * len(widths)) // max(PAGE_WIDTH - label_width - max(widths), 1))
+    size = len(widths) if label_width + sum(widths) <= PAGE_WIDTH else -(-len(widths) // n_parts)
+    return [[[row[0], *row[start : start + size]] for row in rows] for start in range(1, len(widths) + 1, size)]
 
 
 def grid_rows(card: Card, stage: int, k: int = 0) -> Rows:

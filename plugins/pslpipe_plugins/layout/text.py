@@ -9,7 +9,6 @@ from pslpipe import Card, number_option
 from pslpipe_plugins.layout import card_text
 from pslpipe_plugins.layout.words import Rows, aligned, printable
 
-PAGE_WIDTH = 100
 TEXT_WIDTH = 88
 NARROWEST_CELL, LONGEST_WORD = 12, 32
 NAME, ANSWER = 1, 2
@@ -30,7 +29,7 @@ class Text:
         if stage:
             parts.append(_questions(card_text.question_rows(card, stage, self.threshold, self.names)))
         for k in range(len(card.stages[0])):
-            parts += map(aligned, _folded(card_text.risk_rows(card, stage, self.threshold, k)))
+            parts += map(aligned, card_text.risk_tables(card, stage, self.threshold, k))
         for k in range(len(card.stages[0]) if self.grid else 0):
             parts.append(
                 f"{printable(card_text.grid_heading(card, k))}\n{aligned(card_text.grid_rows(card, stage, k), ())}"
@@ -48,7 +47,7 @@ def _questions(rows: Rows) -> str:
     rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     narrowest = {place: _longest_word(row[place] for row in rows) + 1 for place in (ANSWER, NAME)}
-    while sum(widths) + 2 * len(widths) > PAGE_WIDTH + 2:
+    while sum(widths) + 2 * len(widths) > card_text.PAGE_WIDTH + 2:
         if not (loose := [place for place, least in narrowest.items() if widths[place] > least]):
             break
         widths[max(loose, key=widths.__getitem__)] -= 1
@@ -71,11 +70,3 @@ def _questions(rows: Rows) -> str:
 def _longest_word(texts: Iterable[str]) -> int:
     longest = max((len(word) for text in texts for word in text.split()), default=0)
     return min(max(longest, NARROWEST_CELL), LONGEST_WORD)
-
-
-def _folded(rows: Rows) -> list[Rows]:
-    """A wide table as several of about equal width, each with the first column."""
-    label_width, *widths = (max(map(len, cells)) + 2 for cells in zip(*rows, strict=True))
-    n_parts = -(-(max(widths) * len(widths)) // max(PAGE_WIDTH - label_width - max(widths), 1))
-    size = len(widths) if label_width + sum(widths) <= PAGE_WIDTH else -(-len(widths) // n_parts)
-    return [[[row[0], *row[start : start + size]] for row in rows] for start in range(1, len(widths) + 1, size)]
