@@ -96,3 +96,16 @@ def test_the_default_stage_leaves_out_the_noise(guide, calibrator):
     errors = [np.mean((risk(psl, new, stage=stage) - outcome) ** 2) for stage in range(len(psl.questions_) + 1)]
     assert errors[psl.best_stage_] < 1.03 * min(errors)
     assert all(question.column not in psl.describe().split() for question in psl.questions_[psl.best_stage_ :])
+
+
+def test_idle_columns_seldom_join_one_that_matters():
+    rng, extra = np.random.default_rng(0), []
+    for _ in range(20):
+        X = rng.normal(size=(400, 6))
+        extra.append(fit(X, rng.random(400) < expit(2 * X[:, 0])).best_stage_ - 1)
+    assert np.mean(extra) < 1.3
+
+
+def test_a_tiny_table_of_noise_mostly_gives_an_empty_card():
+    rng = np.random.default_rng(0)
+    assert sum(fit(rng.normal(size=(40, 6)), np.arange(40) < 16).best_stage_ == 0 for _ in range(100)) >= 85

@@ -10,14 +10,14 @@ from pslpipe.counts import CodedRows
 from pslpipe_plugins.guides.backfitting import Model, Response, backfit, marginal_evidence
 from pslpipe_plugins.guides.design import Design, design_of
 from pslpipe_plugins.guides.directions import directions_of
-from pslpipe_plugins.guides.priors import prior_for
+from pslpipe_plugins.guides.priors import density_of, prior_for
 from pslpipe_plugins.guides.shapes import TINY
 
 # Figures that agree to so many decimals are tied, so that rounding errors cannot reorder the columns.
 DECIMALS = 6
 # A little below even odds, since an empty card on a real table is the worse mistake. About one noise table in ten
-# passes. With few columns, noise does less to lower the evidence, so the bar is higher.
-LEAST_EVIDENCE, FOR_ONE_COLUMN = -0.35, 0.55
+# passes. With few cases and columns, noise does less to lower the evidence, so the bar rises.
+LEAST_EVIDENCE, MOST_EVIDENCE, FEW_VALUES = -0.45, 0.3, 70
 
 
 @attrs.frozen
@@ -38,11 +38,11 @@ class Additive:
         n_columns = len(rows.codes)
         responses = _responses(rows)
         weights = responses[0].weights
-        prior = prior_for(n_columns)
         design = design_of(rows, weights, np.arange(n_columns))
-        evidence = np.array([marginal_evidence(response, design, prior) for response in responses])
+        evidence = np.array([marginal_evidence(response, design, prior_for(n_columns)) for response in responses])
+        prior = prior_for(n_columns, density_of(evidence.max(axis=0)))
 
-        n_fitted = self.max_fitted if has_signal(evidence) else 0
+        n_fitted = self.max_fitted if has_signal(evidence, responses) else 0
         fitted = _largest(evidence.max(axis=0), n_fitted, required)
         if len(fitted) < n_columns:
             design = design_of(rows, weights, fitted)
@@ -68,7 +68,7 @@ class Additive:
         return directions
 
 
-def has_signal(evidence: FloatArray) -> bool:
+def has_signal(evidence: FloatArray, responses: Sequence[Response]) -> bool:
     """Whether the Bayes factor against pure noise is large enough, given `evidence[class, column]`.
 
     It averages two alternatives for each class: that every column has an effect, and that just one has.
@@ -76,7 +76,9 @@ def has_signal(evidence: FloatArray) -> bool:
     every_column = evidence.sum(axis=1)
     one_column = np.logaddexp.reduce(evidence, axis=1) - np.log(evidence.shape[1])
     alternatives = np.append(every_column, one_column)
-    bar = LEAST_EVIDENCE + FOR_ONE_COLUMN / evidence.shape[1] ** 2
+    events = [response.weights @ response.is_event for response in responses]
+    n_cases = min(*events, responses[0].weights.sum() - max(events))
+    bar = min(LEAST_EVIDENCE + FEW_VALUES / (n_cases * evidence.shape[1] + TINY), MOST_EVIDENCE)
     return bool(np.logaddexp.reduce(alternatives) - np.log(len(alternatives)) > bar)
 
 

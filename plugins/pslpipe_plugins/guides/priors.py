@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from pslpipe import FloatArray
 
@@ -18,6 +19,8 @@ STEP_VARIANCE = 5.0
 # The variance of the difference between a column's gaps and its known values, and how common each is.
 GAP_VARIANCES = np.array([0.0, 0.3, 3.0])
 GAP_WEIGHTS = np.array([0.5, 0.4, 0.1])
+# The shares of the columns that may have any effect, all equally likely.
+DENSITIES = np.array([0.1, 0.3, 1.0])
 # A table with more columns than this is expected to hold no more signal in all, only spread more thinly.
 PLAUSIBLE_COLUMNS = 25
 
@@ -36,9 +39,16 @@ class EffectPrior(NamedTuple):
     gap_variances: FloatArray
 
 
-def prior_for(n_columns: int) -> EffectPrior:
-    """The prior of each column in a table of this width."""
-    density = min(1.0, PLAUSIBLE_COLUMNS / n_columns)
+def density_of(evidence: FloatArray) -> float:
+    """The share of the columns that seem to have any effect, given each one's evidence under the full prior."""
+    with_effect = np.log(DENSITIES)[:, None] + evidence
+    likelihoods = np.logaddexp(with_effect, np.log(1 - DENSITIES + 1e-300)[:, None]).sum(axis=1)
+    return float(softmax(likelihoods) @ DENSITIES)
+
+
+def prior_for(n_columns: int, density: float = 1.0) -> EffectPrior:
+    """The prior of each column in a table of this width, if only a share of them have an effect."""
+    density *= min(1.0, PLAUSIBLE_COLUMNS / n_columns)
     strengths = STRENGTHS.copy()
     strengths[0] *= density
     lines = np.outer(strengths, np.append(1, np.zeros_like(WAVE_VARIANCES)))
