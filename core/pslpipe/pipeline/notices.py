@@ -1,5 +1,7 @@
 """What a user should hear about a fit that went through."""
 
+import numpy as np
+
 from pslpipe.binning.bins import Bins
 from pslpipe.card.card import Card
 from pslpipe.table.left_out import left_out_notices
@@ -7,6 +9,7 @@ from pslpipe.table.left_out import left_out_notices
 # The mean of sensitivity and specificity, above which one rule is more likely a leak than a finding.
 TOO_GOOD = 0.98
 RARE_CLASS = 0.01
+FLAT = 1e-6
 
 
 def notices(card: Card, bins: Bins) -> list[str]:
@@ -24,6 +27,8 @@ def notices(card: Card, bins: Bins) -> list[str]:
             f"{card.questions[0].column!r} alone predicts the outcome almost perfectly. If it is not known at the time of "
             "prediction, leave it out with --ignore (ignore=)."
         )
+    if card.default_stage and all(np.ptp(table.risks) < FLAT for table in card.stages[card.default_stage]):
+        found.append("Every total has the same risk. Check the prefix: fixed points may go against the data.")
     sizes = [table.events[0] for table in card.stages[0]]
     if card.multiclass and min(sizes) < RARE_CLASS * sum(sizes):
         found.append(

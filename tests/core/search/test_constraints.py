@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pslpipe import Required, SettingError, registry
+from pslpipe import PslpipeWarning, Required, SettingError, registry
 from tables import clinic, fit, printed
 
 X, Y = clinic(gaps=0.05)
@@ -92,3 +92,8 @@ def test_nothing_outlives_a_fit():
 def test_an_unordered_prefix_asks_no_question_twice(search):
     psl = fit(X, Y, search=search, prefix=["age", Required("age", cut=60)], prefix_ordered=False, max_rules=2)
     assert len(set(map(str, psl.rules_))) == 2
+
+
+def test_fixed_points_against_the_data_are_pointed_out():
+    with pytest.warns(PslpipeWarning, match="against the data"):
+        fit(X, Y, prefix=[Required("age", cut=60, points=-3)], max_stages=1)
