@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import entropy
 from sklearn.isotonic import isotonic_regression
 
-from pslpipe import registry
+from pslpipe import PluginError, registry
 from pslpipe.counts.counting import CodedRows
 from pslpipe_plugins.searches.greedy import Greedy
 from pslpipe_plugins.searches.lookahead import Lookahead
@@ -126,3 +126,8 @@ def test_refine_ends_in_the_best_order():
         for order in itertools.permutations(steps)
     )
     assert psl.stage_losses_[1:].sum() == pytest.approx(best)
+
+
+def test_a_search_that_returns_choices_is_told_so():
+    with pytest.raises(PluginError, match="its `rule`"):
+        fit(*clinic(), search=lambda problem: problem.extend([]))

@@ -85,6 +85,8 @@ def _task(settings: Settings, seen: Any, target: Target) -> Task:
 def _checked_rules(search: Search, problem: Problem, constraints: Constraints) -> list[CodedRule]:
     """The search's rules, up to the first that reaches `stop_loss`."""
     rules = list(search(problem))
+    if not all(isinstance(rule, CodedRule) for rule in rules):
+        raise PluginError(f"{name_of(search)} must return rules: of each choice, its `rule`.")
     if pending := constraints.pending(rules):
         name = problem.bins.columns[pending[0].columns[0]].name
         raise SettingError(f"No rule on the required column {name!r} fits the score set and the other settings.")
