@@ -47,11 +47,17 @@ class Band:
     def of_categories(cls, points: tuple[int, ...], categories: tuple[str, ...], column: Column) -> Self:
         if len(categories) == len(column.categories) > 1:
             return cls(points, ANY_VALUE, categories)
-        is_long_run = column.ordered and len(categories) > 2
-        return cls(points, f"{categories[0]} to {categories[-1]}" if is_long_run else either(categories), categories)
+        if column.ordered and len(categories) > 2:
+            return cls(points, f"{categories[0]} to {categories[-1]}", categories)
+        # "No or No internet service" would not show where one category ends.
+        are_phrases = any(" " in name for name in categories) and not any("/" in name for name in categories)
+        return cls(points, " / ".join(categories) if are_phrases else either(categories), categories)
 
     @classmethod
     def of_ranges(cls, points: tuple[int, ...], ranges: tuple[Range, ...], column: Column) -> Self:
+        match ranges:
+            case ((None, Limit(below, False)), (Limit(above, True), None)) if below == above:
+                return cls(points, f"not {format_number(below)}{'%' * column.percent}", ranges=ranges)
         texts = (_whole_text(*ends, column) if column.whole else _decimal_text(*ends, column) for ends in ranges)
         return cls(points, " or ".join(texts), ranges=ranges)
 

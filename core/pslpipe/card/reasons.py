@@ -9,7 +9,7 @@ from pslpipe.plugin.options import require_number
 
 
 def reasons(card: CardData, answers: IntArray, top: int) -> pd.DataFrame:
-    card.require_two_classes("Reason codes")
+    card.require_two_classes("Giving reasons")
     require_number("The number of reasons", top, 1, whole=True)
     moves, texts = np.empty(answers.shape), np.empty(answers.shape, dtype=object)
     for i, question in enumerate(card.questions[: len(answers)]):

@@ -33,10 +33,12 @@ class Run:
         questions, cost = (
             float(np.average(np.take(by_stage, stages), weights=weights)) for by_stage in (asked, card.stage_costs)
         )
-        self.text.append(
-            f"Stopping early, the training cases need {questions:.1f} of the {asked[card.default_stage]} questions on "
-            f"average,\nat a mean cost of {cost:.3g} of {card.stage_costs[card.default_stage]:.3g}."
-        )
+        n_asked, whole_cost = asked[card.default_stage], card.stage_costs[card.default_stage]
+        price = f",\nat a mean cost of {cost:.3g} of {whole_cost:.3g}" if self.estimator.costs is not None else ""
+        if n_asked:
+            self.text.append(
+                f"Stopping early, the training cases need {questions:.1f} of the {n_asked} questions on average{price}."
+            )
         self.content["early_stopping"] = {"threshold": self.threshold, "mean_questions": questions, "mean_cost": cost}
 
     def write_ranking(self, path: str) -> None:

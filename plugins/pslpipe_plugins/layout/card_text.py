@@ -40,7 +40,7 @@ def preamble(card: Card, stage: int) -> list[str]:
         )
     if stage:
         found.append(INSTRUCTIONS + (MULTICLASS_INSTRUCTIONS if card.multiclass else ""))
-    elif not card.default_stage:
+    elif not card.default_stage and card.pipeline.get("settings", {}).get("max_stages") != 0:
         found.append("No column predicts the outcome better than chance, so there is nothing to ask.")
     return found
 

@@ -8,8 +8,10 @@ import numpy as np
 from pslpipe.card import RiskTable
 
 # Totals are joined if their risks are within both of these, or within the last.
-WIDEST_RISKS, WIDEST_LOG_ODDS = 0.06, 0.5
+WIDEST_RISKS, WIDEST_LOG_ODDS = 0.06, 0.4
 NEGLIGIBLE = 0.005
+# So many totals fit on a line as they are.
+FEW_TOTALS = 14
 
 
 class Run(NamedTuple):
@@ -22,6 +24,8 @@ class Run(NamedTuple):
 
 def joined_totals(table: RiskTable, threshold: float) -> list[Run]:
     """No run has risks on both sides of the threshold."""
+    if len(table.totals) <= FEW_TOTALS:
+        return [Run(total, total, risk) for total, risk in zip(table.totals, table.risks, strict=True)]
     weights = np.add(table.events, table.non_events) + 1e-9
     runs, start = [], 0
     for end in range(1, len(table.totals) + 1):

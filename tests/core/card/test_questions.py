@@ -122,6 +122,7 @@ def test_ordered_categories_are_cut_along_their_order_and_take_a_direction():
     [
         ([("age", ">", 56, 3), ("age", ">", 66, 4)], ["up to 56", "57 to 66", "over 66"]),
         ([("age", ">=", 60, 1), ("age", ">=", 61, 1)], ["under 60", "60", "from 61"]),
+        ([("age", "=", 60, 1)], ["not 60", "60"]),
         ([("albumin", "<", 30, 2), ("albumin", ">", 45.5, 1)], ["under 30", "from 30, up to 45.5", "over 45.5"]),
     ],
 )
