@@ -170,7 +170,7 @@ def test_a_table_of_counts_needs_no_explanation(cli, data, tmp_path):
 
 
 def test_counts_beside_an_identifier_are_still_resampled_as_cases(cli, data, tmp_path):
-    X, y = (part[:100] for part in data)
+    X, y = (part[:200] for part in data)
     counts = X.assign(age=X.age > 60, y=y).value_counts(["age", "smoker", "ward", "y"]).reset_index()
     counts.to_csv(tmp_path / "plain.csv", index=False)
     counts.to_csv(tmp_path / "numbered.csv", index_label="id")
