@@ -94,7 +94,10 @@ def scaling(options):
 
 
 def unlabelled(options):
-    path = options.table("college")
+    """It needs a table that determines the prior, which none of the packaged ones does reliably."""
+    if (path := options.table("spambase")).stem != "spambase":
+        print("unlabelled: skipped, since --tables holds no spambase.csv")
+        return
     found = in_worker(options, "pslpipe", "unlabelled", path) | in_worker(options, "pulearn", "unlabelled", path)
     publish(
         "unlabelled",
