@@ -49,7 +49,7 @@ class Classifier:
 
     def _out_of_sample(self, X: FloatArray, rows: CodedRows, weights: FloatArray) -> FloatArray:
         # Rows with the same values share a fold, since soft labels and repeated people bring one row several times.
-        _, twins = np.unique(X, axis=0, return_inverse=True)
+        twins = np.unique(X, axis=0, return_inverse=True)[1].ravel()
         fold = np.random.default_rng(self.random_state).permutation(twins.max() + 1)[twins] % self.folds
         if twins.max() < self.folds**2:  # few combinations of values, which every fold must see
             fold = np.random.default_rng(self.random_state).permutation(len(X)) % self.folds
