@@ -93,6 +93,7 @@ class Neighbours:
     def information(self, seen: FloatArray) -> FloatArray:
         """What each feature would say about the class, in nats, at `[row, feature]`."""
         states, state_of = np.unique(self._bins(seen), axis=0, return_inverse=True)
+        state_of = state_of.ravel()  # numpy 2.0.0 gives a column
         found = [self._information(self._one_hot(states[i : i + BATCH])) for i in range(0, len(states), BATCH)]
         return np.asarray(np.vstack(found)[state_of.ravel()])
 
