@@ -39,7 +39,9 @@ def test_the_examples_of_a_page_run(page, cli):
 def test_the_tutorial_shows_what_is_printed(cli):
     runpy.run_path(ROOT / "examples/patients.py")
     shown = re.search(r"```text\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL)[1]
-    assert cli("run", "patients.csv", "--target", "outcome", "--max-stages", 4).stdout.startswith(shown)
+    assert cli("run", "patients.csv", "--target", "outcome", "--max-stages", 4, "--threshold", 0.5).stdout.startswith(
+        shown
+    )
 
 
 @pytest.mark.parametrize(("script", "printed"), [("positive_unlabelled.py", "most suspect"), ("digits.py", "accuracy")])

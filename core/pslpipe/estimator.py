@@ -46,6 +46,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     pu : a PU sampler, if only some of the events are labelled and the other rows are unlabelled.
     prior : with `pu`, the share of true events among all rows. None estimates it, if the data determine it.
     positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
+    threshold : the risk above which one acts. It is saved with the card, which without one gives risks and no verdict.
     costs : what it costs to ask for each column, as a mapping or a list, in any unit.
     cost_weight : how much cost counts. A new column's gain is divided by 1 + cost_weight × its cost / the mean cost.
     budget : the most that the card's columns may cost together. Without `costs`, the most columns.
@@ -100,6 +101,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         pu: Any = None,
         prior: float | None = None,
         positive: Label | None = None,
+        threshold: float | None = None,
         costs: Any = None,
         cost_weight: float = 1.0,
         budget: float | None = None,
@@ -136,6 +138,7 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.pu = pu
         self.prior = prior
         self.positive = positive
+        self.threshold = threshold
         self.costs = costs
         self.cost_weight = cost_weight
         self.budget = budget
@@ -214,7 +217,12 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
     def describe(
-        self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5, *, grid: bool = False
+        self,
+        max_stage: int | None = None,
+        feature_names: Names = None,
+        threshold: float | None = None,
+        *,
+        grid: bool = False,
     ) -> str:
         """The card as text. `Card.describe` explains the options."""
         return self._card.describe(max_stage, feature_names, threshold, grid=grid)

@@ -11,7 +11,7 @@ CARD = cascadize(
 
 @pytest.fixture
 def ask(cli):
-    CARD.save("card.json")
+    CARD.with_threshold(0.5).save("card.json")
     return lambda *answers, options=(): cli("ask", "card.json", *options, stdin="\n".join(answers) + "\n").stdout
 
 
@@ -35,3 +35,16 @@ def test_it_never_asks_for_a_column_twice(ask):
     text = ask("85", "1", "east", options=["--threshold", between])
     assert text.count("age: ") == 1
     assert "age is over 80: +5" in text
+
+
+def test_without_a_threshold_it_asks_everything_and_gives_no_verdict(cli):
+    CARD.save("card.json")
+    text = cli("ask", "card.json", stdin="70\n2.5\neast\n").stdout
+    assert f"The risk is {percent(risk(CARD, {'age': 70, 'marker': 2.5, 'ward': 'east'})[0])}" in text
+    assert "Decision" not in text
+
+
+def test_it_gives_no_verdict_that_hangs_on_an_unknown_value(ask):
+    assert ask("unknown", "2.5", "east").endswith(
+        "No verdict: the risk could be on either side of 50%, depending on age.\n"
+    )

@@ -21,7 +21,7 @@ from tables import clinic, fit, risk
 MARKUP = '</script><img src=x onerror="document.title=1">$a$ \\'
 X, Y = clinic(3000, gaps=0.1)
 X = X.rename(columns={"age": MARKUP})
-PSL = fit(X, Y)
+PSL = fit(X, Y, threshold=0.5)
 FILL_IN = """<script>
 const seen = CASES.map((answers) => {
   form.reset();
@@ -69,6 +69,14 @@ def test_the_calculator_gives_pythons_risk(tmp_path):
         assert interval == f"95% interval {lower} to {upper}"
     assert found["seen"][-2][2] == "Next: marker"
     assert found["seen"][-1][2].startswith("You can stop here: high risk")
+    assert found["seen"][-3][2].startswith(
+        f"No verdict: the risk could be on either side of 50%, depending on {MARKUP}"
+    )
+
+
+def test_the_calculator_gives_no_verdict_without_a_threshold(tmp_path):
+    found = in_browser(fit(X, Y).export("html") + FILL_IN.replace("CASES", '[[70, 3], [70, 3, "north"]]'), tmp_path)
+    assert [advice for *_, advice in found["seen"]] == ["Next: ward", "All questions are answered."]
 
 
 def test_the_report_stands_alone_and_holds_no_row():
@@ -98,7 +106,7 @@ def test_a_notebook_shows_the_card():
 
 
 def test_following_the_diagram_ends_where_decide_does():
-    drawn, complete = diagram(PSL.card_, PSL.best_stage_, 0.5), X.dropna()[:100]
+    drawn, complete = diagram(PSL.card_, PSL.best_stage_), X.dropna()[:100]
     assert len({(node.stage, node.total) for node in drawn.nodes}) == len(drawn.nodes)
     for answers, (decision, probability, stage, _) in zip(
         PSL.card_.answers(complete).T, PSL.decide(complete).to_numpy(), strict=True

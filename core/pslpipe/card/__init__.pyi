@@ -7,5 +7,5 @@ from .rules import format_number as format_number
 from .scoring_table import Lookup as Lookup
 from .scoring_table import ScoringTable as ScoringTable
 from .stopping import Stopping as Stopping
-from .stopping import threshold_of as threshold_of
+from .stopping import names_where as names_where
 from .storage import to_dict as to_dict

@@ -4,7 +4,7 @@ import html
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import attrs
 import numpy as np
@@ -43,6 +43,13 @@ class Card(CardData):
     @cached_property
     def _layout(self) -> Layout:
         return Layout(self.inputs, self.named_inputs)
+
+    def with_threshold(self, threshold: float | None) -> Self:
+        """The same card, to act on above this risk. None leaves it as it is."""
+        if threshold is None:
+            return self
+        self.require_two_classes("A threshold")
+        return attrs.evolve(self, threshold=threshold_of(threshold))
 
     def read(self, X: Any, stage: int | None = None) -> dict[str, FloatArray]:
         """The values of the columns that the stage needs. The others may be absent."""
@@ -106,8 +113,9 @@ class Card(CardData):
         """Each row's decision, from as few questions as settle it: a frame of decision, probability, stage and cost.
 
         A row stops once no remaining answer could change the default stage's decision or, with `stop_at_interval`, once
-        its interval at `level` clears the threshold. The threshold is 0.5, unless it is given or follows from
-        `miss_cost`, the cost of a missed event where a false alarm costs 1.
+        its interval at `level` clears the threshold. The threshold is given, or follows from `miss_cost`, the cost of a
+        missed event where a false alarm costs 1; or else it is the card's, or 0.5. Where values that are not known could
+        change the decision, `depends_on` names them.
         """
         stopping = Stopping(self, threshold_of(threshold, miss_cost))
         return stopping.decide(self.answers(X), level if stop_at_interval else None).set_axis(Table(X).index)
@@ -122,12 +130,17 @@ class Card(CardData):
         return {name: np.isnan(values) for name, values in self.read(X, stage).items()}
 
     def describe(
-        self, max_stage: int | None = None, feature_names: Names = None, threshold: float = 0.5, *, grid: bool = False
+        self,
+        max_stage: int | None = None,
+        feature_names: Names = None,
+        threshold: float | None = None,
+        *,
+        grid: bool = False,
     ) -> str:
-        """The card as text, up to its default stage or `max_stage`, with the totals that settle a decision at `threshold`.
+        """The card as text, up to its default stage or `max_stage`. With a threshold, it says where to stop.
 
-        `feature_names` renames the columns: a list for all inputs, or a mapping for some. `grid` adds the risk at
-        every total of every stage.
+        `threshold` stands in for the card's. `feature_names` renames the columns: a list for all inputs, or a mapping for some.
+        `grid` adds the risk at every total of every stage.
         """
         names = self._renamed(feature_names)
         return str(self.export("text", self._last_shown(max_stage), threshold=threshold, names=names, grid=grid))

@@ -35,7 +35,8 @@ class CardData:
     `answer_counts` holds each question's training weight in each band, and last at "not known". `inputs` names all
     training columns, in order, and `pipeline` records the settings and versions that made the card. With survey weights
     or repeated people, `effective_rows` gives the rows that each class is worth. `extensions` holds whatever plain
-    JSON a plugin saves with the card, under the plugin's name.
+    JSON a plugin saves with the card, under the plugin's name. `threshold` is the risk above which its user has chosen
+    to act; without one, the card gives risks and no verdict.
 
     `answers` are always at `[question, row]`, for the questions up to some stage.
     """
@@ -52,6 +53,7 @@ class CardData:
     effective_rows: tuple[float, ...] | None = None
     pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
     extensions: dict[str, Any] = attrs.field(factory=dict)
+    threshold: float | None = None
 
     def __attrs_post_init__(self) -> None:
         if fault := _fault_in_outcome(self) or _fault_in_questions(self) or _fault_in_tables(self):
@@ -130,14 +132,17 @@ class CardData:
     def interval_of(self, answers: IntArray, level: float = 0.95) -> FloatArray:
         """At `[row, lower or upper]`. Where an answer is not known, the bounds cover all its bands."""
         self.require_two_classes("An interval")
+        return self.stages[len(answers)][0].interval(*self.possible_totals(answers), self.bounds(len(answers), level))
+
+    def possible_totals(self, answers: IntArray) -> tuple[IntArray, IntArray]:
+        """The least and the most that each row's total could be, if its values that are not known became known."""
         least, most = np.zeros((2, answers.shape[1]), np.int32)
         for question, given in zip(self.questions, answers, strict=False):
             points = question.points_by_answer[0]
-            # A question that only tests for a gap is answered by one.
-            is_open = (given == question.not_known) & (len(question.bands) > 1)
+            is_open = question.is_open(given)
             least += np.where(is_open, points.min(), points[given])
             most += np.where(is_open, points.max(), points[given])
-        return self.stages[len(answers)][0].interval(least, most, self.bounds(len(answers), level))
+        return least, most
 
     def bounds(self, stage: int, level: float = 0.95) -> tuple[FloatArray, FloatArray]:
         """The lower and the upper bound on the risk at each of a stage's totals."""
@@ -156,6 +161,8 @@ def _fault_in_outcome(card: CardData) -> str | None:
         return "its effective rows do not fit its classes"
     if card.prior and not 0 < card.prior.share <= 1:
         return "its prior is no share"
+    if card.threshold is not None and (card.multiclass or not 0 <= card.threshold <= 1):
+        return "its threshold is no risk of an event"
     return None
 
 

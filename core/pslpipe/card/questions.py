@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card.bands import Band, Limit, limits_of
 from pslpipe.card.rules import COMPARISONS, UNKNOWN, YES, Condition, Rule, as_shown
 from pslpipe.errors import CardError
@@ -127,6 +127,10 @@ class Question:
         for narrow, band in self.float32_cuts.items():
             answers[values == narrow] = band
         return answers
+
+    def is_open(self, answers: IntArray) -> BoolArray:
+        """Where the value is not known. A question that only tests for a gap is answered by one."""
+        return np.asarray((answers == self.not_known) & (len(self.bands) > 1))
 
     def _band_between_cuts(self, number: float) -> int:
         return self.band_of_level[bisect_left(self._highest, number)]

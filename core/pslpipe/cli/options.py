@@ -82,7 +82,7 @@ def takes_weights(command: click.Command) -> click.Command:
 
 
 THRESHOLD = [
-    click.Option(["--threshold"], type=float, metavar="RISK", help="Decide at this risk.  [default: 0.5]"),
+    click.Option(["--threshold"], type=float, metavar="RISK", help="Act above this risk. `run` saves it in the card."),
     click.Option(["--miss-cost"], type=float, metavar="M", help="Or decide as if a miss cost M false alarms."),
 ]
 INTERVAL = [
@@ -99,8 +99,7 @@ def takes_threshold(command: click.Command) -> click.Command:
     def with_threshold(threshold: float | None, miss_cost: float | None, **values: Any) -> Any:
         from pslpipe.card.stopping import threshold_of
 
-        given = threshold is not None or miss_cost is not None
-        return callback(threshold=threshold_of(threshold, miss_cost) if given else None, **values)
+        return callback(threshold=threshold_of(threshold, miss_cost), **values)
 
     command.params += THRESHOLD
     command.callback = with_threshold

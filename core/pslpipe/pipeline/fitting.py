@@ -58,7 +58,7 @@ def fit_card(settings: Settings, X: Any, y: Any, sample_weight: Any = None) -> F
     if task.is_guided:
         rules = sharpened(rules, seen.patterns(rules), task.constraints.scores, task.policy.sharpen_nats)
     groups, stages = _counted_questions(by_column(rules), settings, task, problem, seen, target)
-    card = _card(groups, stages, settings, task, judge)
+    card = _card(groups, stages, settings, task, judge).with_threshold(settings.threshold)
     return Fit(card, seen.bins, target.attributes(card))
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from pslpipe import limits
 from pslpipe.binning.bins import Bins
 from pslpipe.binning.planning import Planner
+from pslpipe.card.stopping import threshold_of
 from pslpipe.counts.backends import Counts
 from pslpipe.errors import SettingError, no_such
 from pslpipe.pipeline.guides import Guide, needs_guide
@@ -106,6 +107,7 @@ class Settings:
     pu: Any
     prior: float | None
     positive: Label | None
+    threshold: float | None = attrs.field(converter=threshold_of)
     costs: Any
     cost_weight: float
     budget: float | None

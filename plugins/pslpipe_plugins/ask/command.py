@@ -9,10 +9,16 @@ from pslpipe.cli import decides
 def command(card: str, threshold: float | None, stop_at_interval: bool, level: float) -> None:
     """Ask a card's questions, show the risk after each, and stop when the decision is settled.
 
+    Without a threshold, here or in the card, it asks every question and gives no verdict.
+
     Answer "unknown" where a value is not known.
     """
     from pslpipe import load
-    from pslpipe.card import Stopping, threshold_of
+    from pslpipe.card import Stopping
     from pslpipe_plugins.ask.interview import interview
 
-    interview(Stopping(load(card), threshold_of(threshold)), level, stop_at_interval)
+    loaded = load(card).with_threshold(threshold)
+    loaded.require_two_classes("Asking")
+    interview(
+        loaded, Stopping(loaded) if stop_at_interval or loaded.threshold is not None else None, level, stop_at_interval
+    )

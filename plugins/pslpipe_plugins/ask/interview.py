@@ -1,6 +1,7 @@
 import click
 import numpy as np
 
+from pslpipe import Card, IntArray
 from pslpipe.card import Stopping
 from pslpipe.errors import no_such
 from pslpipe.table import MISSING_SPELLINGS, Column, cell_key, with_decimal_point
@@ -11,17 +12,20 @@ NOT_KNOWN = MISSING_SPELLINGS - {""} | {"unknown", "not known"}
 MOST_LISTED = 12
 
 
-def interview(stopping: Stopping, level: float, stop_at_interval: bool) -> None:
-    card, values = stopping.card, dict[str, float]()
+def interview(card: Card, stopping: Stopping | None, level: float, stop_at_interval: bool) -> None:
+    values: dict[str, float] = {}
     answers = np.empty((0, 1), int)
 
     def risk() -> str:
         lower, upper = map(percent, card.interval_of(answers, level)[0])
         return f"{percent(card.risks_of(answers)[0, 0])} ({100 * level:g}% interval {lower} to {upper})"
 
+    def verdict() -> int:
+        return int(stopping.verdicts(answers, level if stop_at_interval else None)[0]) if stopping else 0
+
     _say(f"{card_text.title(card)}. Before any question: {risk()}.")
     _say('Answer "unknown" if you do not know.\n')
-    while not (verdict := stopping.verdicts(answers, level if stop_at_interval else None)[0]):
+    while len(answers) < card.default_stage and not verdict():
         question = card.questions[len(answers)]
         if question.column not in values:
             values[question.column] = _value_of(question.source)
@@ -29,10 +33,17 @@ def interview(stopping: Stopping, level: float, stop_at_interval: bool) -> None:
         answers = np.vstack([answers, [answer]])
         band, points = [*question.bands, "not known"][answer], signed(question.points_by_answer[0, answer])
         _say(f"  {question.column} is {band}: {points}. Total {card.totals_of(answers)[0, 0]}, risk {risk()}.")
+    _say(f"\n{_conclusion(stopping, answers, verdict(), len(values))}" if stopping else f"\nThe risk is {risk()}.")
+
+
+def _conclusion(stopping: Stopping, answers: IntArray, verdict: int, n_asked: int) -> str:
+    threshold = percent(stopping.threshold)
+    if not verdict:
+        missing = ", ".join(name for name, matters in stopping.depends_on(answers).items() if matters[0])
+        return f"No verdict: the risk could be on either side of {threshold}, depending on {missing}."
     why = "Whatever the other answers, the risk would end" if stopping.verdicts(answers)[0] else "The interval lies"
     decision, side = ("high", "above") if verdict > 0 else ("low", "below")
-    threshold = percent(stopping.threshold)
-    _say(f"\nDecision after {len(values)} question(s): {decision} risk. {why} {side} the threshold of {threshold}.")
+    return f"Decision after {n_asked} question(s): {decision} risk. {why} {side} the threshold of {threshold}."
 
 
 def _say(text: str) -> None:

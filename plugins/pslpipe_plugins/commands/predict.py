@@ -40,6 +40,7 @@ def predict(
 ) -> None:
     """Score each row of the table DATA (a file, or - for standard input), as CSV.
 
+    The prediction follows the card's threshold, if it has one, and is else the likelier class.
     With --threshold, --miss-cost or --stop-at-interval, each row stops at the stage that settles its decision.
     """
     check_outputs([], [card_file, data], tables=[out])
@@ -48,7 +49,7 @@ def predict(
     import attrs
     import numpy as np
 
-    from pslpipe.card import Stopping, threshold_of
+    from pslpipe.card import Stopping
     from pslpipe.table import read_chunks
     from pslpipe_plugins.commands import scoring
     from pslpipe_plugins.commands.table_output import write_table
@@ -62,7 +63,7 @@ def predict(
             if threshold is None and not stop_at_interval:
                 scored = scoring.scored_rows(card, frame, stage, level)
             else:
-                stopping = Stopping(card, threshold_of(threshold), stage)
+                stopping = Stopping(card, threshold, stage)
                 scored = scoring.decided_rows(card, stopping, frame, level, stop_at_interval)
             if reasons:
                 scored |= {str(name): texts.values for name, texts in card.reasons(frame, reasons, stage).items()}

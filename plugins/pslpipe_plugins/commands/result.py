@@ -20,15 +20,14 @@ class Run:
 
     estimator: ProbabilisticScoringList
     sample: Sample
-    threshold: float
     text: list[str] = attrs.field(factory=list)
     content: dict[str, Any] = attrs.field(factory=dict)
 
     def count_questions(self) -> None:
         card = self.estimator.card_
-        if card.multiclass:
+        if card.threshold is None:
             return
-        stages, weights = card.decide(self.sample.X, self.threshold)["stage"].to_numpy(), self.sample.row_weights()
+        stages, weights = card.decide(self.sample.X)["stage"].to_numpy(), self.sample.row_weights()
         asked = list(map(len, card.columns_by_stage))
         questions, cost = (
             float(np.average(np.take(by_stage, stages), weights=weights)) for by_stage in (asked, card.stage_costs)
@@ -39,7 +38,7 @@ class Run:
             self.text.append(
                 f"Stopping early, the training cases need {questions:.1f} of the {n_asked} questions on average{price}."
             )
-        self.content["early_stopping"] = {"threshold": self.threshold, "mean_questions": questions, "mean_cost": cost}
+        self.content["early_stopping"] = {"threshold": card.threshold, "mean_questions": questions, "mean_cost": cost}
 
     def write_ranking(self, path: str) -> None:
         ranking = self.estimator.unlabelled_proba_
@@ -51,7 +50,7 @@ class Run:
         if as_json:
             print_json({"card": to_dict(card), "left_out": self.estimator.left_out_, **self.content})
         else:
-            click.echo("\n\n".join([card.describe(threshold=self.threshold), _pipeline(card), *self.text]))
+            click.echo("\n\n".join([card.describe(), _pipeline(card), *self.text]))
 
 
 def write_ranked_rows(path: str, rows: Any, **figures: Any) -> None:

@@ -118,7 +118,6 @@ def run(
     assignments: tuple[str, ...],
     config: str | None,
     costs: str | None,
-    threshold: float | None,
     scheduler: str | None,
     as_json: bool,
     reading: ReadOptions,
@@ -146,11 +145,11 @@ def run(
             if ranked or has_steps:
                 raise click.UsageError("Ranking and validation need all the rows in one place. Run them on a sample.")
             estimator.group = group or estimator.group
-            training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, threshold)
+            training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json)
             return
     sample = training.training_sample(estimator, data, target, reading, weight, group)
     try:
-        result = training.fit(estimator, sample, threshold)
+        result = training.fit(estimator, sample)
     except PriorError as error:
         if not ranked:
             raise

@@ -1,14 +1,13 @@
 """A card's answers for the rows of a file, as columns of CSV."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from pslpipe import BoolArray, Card, IntArray, ReadOptions, load
-from pslpipe.card import Stopping
+from pslpipe import Card, IntArray, ReadOptions, load
+from pslpipe.card import Stopping, names_where
 from pslpipe.table import Table
 from pslpipe_plugins.commands.table_output import Columns, beside_inputs
 from pslpipe_plugins.layout.words import percent, printable
@@ -38,7 +37,17 @@ def reading_for(card: Card, reading: ReadOptions, stage: int | None = -1) -> Rea
 
 
 def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float) -> Columns:
+    """All rows at one stage. The prediction follows the card's threshold, if it has one."""
     answers = card.answers(frame, stage)
+    columns = _figures(card, frame, answers, level)
+    if card.threshold is None:
+        return columns
+    stopping = Stopping(card, last=stage)
+    depends_on = names_where(stopping.depends_on(answers), len(frame))
+    return columns | {"prediction": stopping.predictions(columns["probability"]), "depends_on": depends_on}
+
+
+def _figures(card: Card, frame: pd.DataFrame, answers: IntArray, level: float) -> Columns:
     probabilities, totals = card.probabilities_of(answers), card.totals_of(answers)
     prediction = card.classes_[probabilities.argmax(axis=1)]
     if card.multiclass:
@@ -52,26 +61,21 @@ def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float
         columns = {"probability": risk, "lower": lower, "upper": upper, "prediction": prediction, "points": totals[0]}
     return columns | {
         "stage": np.full(len(frame), len(answers)),
-        "unknown": names_where(card.unknown(frame, stage), len(frame)),
+        "unknown": names_where(card.unknown(frame, len(answers)), len(frame)),
     }
 
 
 def decided_rows(card: Card, stopping: Stopping, frame: pd.DataFrame, level: float, stop_at_interval: bool) -> Columns:
     """Each row at the stage where it stops, with the decision as its prediction, and the cost."""
-    decided = stopping.decide(card.answers(frame, stopping.last), level if stop_at_interval else None)
-    stages, columns = decided["stage"].to_numpy(), scored_rows(card, frame, 0, level)
+    answers = card.answers(frame, stopping.last)
+    decided = stopping.decide(answers, level if stop_at_interval else None)
+    stages, columns = decided["stage"].to_numpy(), _figures(card, frame, answers[:0], level)
     for stage in np.unique(stages).tolist():
-        for name, cells in scored_rows(card, frame[stages == stage], stage, level).items():
-            columns[name][stages == stage] = cells
-    return columns | {"prediction": decided["decision"].to_numpy(), "cost": decided["cost"].to_numpy()}
-
-
-def names_where(flags: Mapping[str, BoolArray], n_rows: int) -> Any:
-    """For each row, the names whose flag is set."""
-    names = np.full(n_rows, "", dtype=object)
-    for name, rows in flags.items():
-        names[rows] += np.where(names[rows] == "", name, f"; {name}")
-    return names
+        rows = stages == stage
+        for name, cells in _figures(card, frame[rows], answers[:stage, rows], level).items():
+            columns[name][rows] = cells
+    renamed = decided.rename(columns={"decision": "prediction"})
+    return columns | {name: renamed[name].to_numpy() for name in ("prediction", "depends_on", "cost")}
 
 
 def with_kept(frame: pd.DataFrame, keep: Sequence[str], scored: Columns) -> Columns:

@@ -11,6 +11,5 @@ from pslpipe.cli import CARD, takes_threshold
 def show(card: str, max_stage: int | None, grid: bool, threshold: float | None) -> None:
     """Print a saved card."""
     from pslpipe import load
-    from pslpipe.card import threshold_of
 
-    click.echo(load(card).describe(max_stage, threshold=threshold_of(threshold), grid=grid))
+    click.echo(load(card).describe(max_stage, threshold=threshold, grid=grid))

@@ -7,7 +7,6 @@ import attrs
 import pandas as pd
 
 from pslpipe import ProbabilisticScoringList, ReadOptions, SettingError
-from pslpipe.card import threshold_of
 from pslpipe.cli import notice, progress
 from pslpipe.errors import listed
 from pslpipe.pipeline import FAMILIES, as_list
@@ -67,7 +66,6 @@ def fit_partitioned(
     reading: ReadOptions,
     out: str | None,
     as_json: bool,
-    threshold: float | None,
 ) -> None:
     """Fit, save and print the card of a frame that stays on a cluster."""
     if target is None:
@@ -84,7 +82,7 @@ def fit_partitioned(
     if out:
         estimator.save(out)
     notice("A partitioned table is not cross-validated. Judge the card on other rows with `pslpipe evaluate`.")
-    Run(estimator, Sample(None, []), threshold_of(threshold)).print(as_json)
+    Run(estimator, Sample(None, [])).print(as_json)
 
 
 def _add_markers(
@@ -103,12 +101,12 @@ def _add_markers(
         estimator.missing_values = [*as_list(markers), *reading.missing]
 
 
-def fit(estimator: ProbabilisticScoringList, sample: Sample, threshold: float | None) -> Run:
+def fit(estimator: ProbabilisticScoringList, sample: Sample) -> Run:
     with progress("Fitting"):
         estimator.fit(sample.X, sample.y, sample.weights)
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:
         notice(printable(f"Read as categories: {listed(categories)}."))
-    return Run(estimator, sample.grouped_by(estimator.group_), threshold_of(threshold))
+    return Run(estimator, sample.grouped_by(estimator.group_))
 
 
 def _breast_cancer() -> Sample:

@@ -13,17 +13,18 @@ MARKUP = re.compile(r"[\\`*_\[\]<|&~$!#]|(?<=\w)[:@.](?=[/a-zA-Z])")
 class Markdown:
     """The printed card, as GitHub-flavoured tables."""
 
-    threshold: float = number_option(0.5, 0.0, 1.0)
+    threshold: float | None = number_option(None, 0.0, 1.0)
     suffix = ".md"
 
     def __call__(self, card: Card, stage: int) -> str:
+        card = card.with_threshold(self.threshold)
         parts = [f"## {_escaped(card_text.title(card))}", card_text.cohort(card)]
         parts += map(_escaped, card_text.preamble(card, stage))
         if stage:
-            parts.append(_table(card_text.question_rows(card, stage, self.threshold), n_left=3))
+            parts.append(_table(card_text.question_rows(card, stage), n_left=3))
         for k in range(len(card.stages[0])):
-            parts += (_table(rows, n_left=1) for rows in card_text.risk_tables(card, stage, self.threshold, k))
-        return "\n\n".join([*parts, *map(_escaped, card_text.notes(card, stage, self.threshold))]) + "\n"
+            parts += (_table(rows, n_left=1) for rows in card_text.risk_tables(card, stage, k))
+        return "\n\n".join([*parts, *map(_escaped, card_text.notes(card, stage))]) + "\n"
 
 
 def _escaped(text: str) -> str:

@@ -2,9 +2,10 @@ import keyword
 import textwrap
 
 import attrs
+import numpy as np
 
 from pslpipe import Card
-from pslpipe.card import Lookup, ScoringTable
+from pslpipe.card import Lookup, ScoringTable, Stopping
 from pslpipe.table import PADDING
 
 # Users' text enters the code only through repr(). The steps are those that `Lookup` describes.
@@ -50,7 +51,7 @@ FUNCTION = '''def {name}(row):
         points += question["points"][answer]
         if answer == len(question["points"]) - 1 and question["column"] not in unknown:
             unknown.append(question["column"])
-    return {{"points": points, "probability": risks[points], "unknown": unknown}}
+    return {{"points": points, "probability": risks[points], "unknown": unknown{prediction}}}
 '''
 
 
@@ -71,10 +72,21 @@ class Python:
         lookups, (risks,) = ScoringTable.of(card, stage)
         return FUNCTION.format(
             name=self.name,
+            prediction=_prediction(card, stage),
             padding=PADDING,
             questions=textwrap.indent("\n".join(map(_literal, lookups)), " " * 8),
             risks="\n".join(f"        {total}: {risk!r}," for total, risk in risks.items()),
         )
+
+
+def _prediction(card: Card, stage: int) -> str:
+    """A further entry of the result, if the card has a threshold."""
+    if card.threshold is None:
+        return ""
+    stopping = Stopping(card, last=stage)
+    other, event = stopping.labels_of(np.array([False, True])).tolist()
+    choice = repr(other) if stopping.high[-1] is None else f"{event!r} if points >= {stopping.high[-1]} else {other!r}"
+    return f', "prediction": {choice}'
 
 
 def _literal(lookup: Lookup) -> str:

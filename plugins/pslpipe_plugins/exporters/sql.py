@@ -2,9 +2,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 
 from pslpipe import Card
-from pslpipe.card import Lookup, ScoringTable, format_number
+from pslpipe.card import Lookup, ScoringTable, Stopping, format_number
 from pslpipe.table import PADDING
 
 INDENT = "\n        "
@@ -42,7 +43,16 @@ class Sql:
         risk = "".join(f"{INDENT}WHEN {total} THEN {_number(risk)}" for total, risk in risks.items())
         results = [f"{alias} AS {name}" for alias, name in kept.items()]
         results += ["points AS points", f"CASE points{risk}\n    END AS probability"]
+        results += [] if card.threshold is None else [_prediction(Stopping(card, last=stage))]
         return _select(results, f"({query})", "scored") + "\n"
+
+
+def _prediction(stopping: Stopping) -> str:
+    """NULL where the points are."""
+    labels = stopping.labels_of(np.array([False, True])).tolist()
+    other, event = (_text(label) if isinstance(label, str) else str(label).upper() for label in labels)
+    acted = "" if stopping.high[-1] is None else f"WHEN points >= {stopping.high[-1]} THEN {event} "
+    return f"CASE {acted}WHEN points IS NOT NULL THEN {other} END AS prediction"
 
 
 def _select(columns: list[str], source: str, alias: str) -> str:

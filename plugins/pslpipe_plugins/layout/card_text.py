@@ -45,10 +45,10 @@ def preamble(card: Card, stage: int) -> list[str]:
     return found
 
 
-def question_rows(card: Card, stage: int, threshold: float, names: Renaming = None) -> Rows:
+def question_rows(card: Card, stage: int, names: Renaming = None) -> Rows:
     """A header, and for each question a row for each band. The first also has what holds for the whole question."""
     labels = list(map(str, card.outcome.classes)) if card.multiclass else ["points"]
-    extras = _extra_columns(card, stage, threshold)
+    extras = _extra_columns(card, stage)
     rows = [["", "question", "answer", *labels, *extras]]
     for number, question in enumerate(card.questions[:stage], 1):
         answers = [[str(band), *map(str, band.class_points)] for band in question.bands]
@@ -60,21 +60,21 @@ def question_rows(card: Card, stage: int, threshold: float, names: Renaming = No
     return rows
 
 
-def _extra_columns(card: Card, stage: int, threshold: float) -> dict[str, list[str]]:
+def _extra_columns(card: Card, stage: int) -> dict[str, list[str]]:
     """By heading, a cell for each question."""
     extras = {}
     if not card.multiclass:
         extras["not known"] = [str(question.missing_points) for question in card.questions[:stage]]
     if any(column.cost != 1 for column in card.columns):
         extras["cost so far"] = [f"{cost:g}" for cost in card.stage_costs[1 : stage + 1]]
-    if any(stops := _stops(card, stage, threshold)):
+    if any(stops := _stops(card, stage)):
         extras[STOP_HEADING] = stops
     return extras
 
 
-def _stops(card: Card, stage: int, threshold: float) -> list[str]:
+def _stops(card: Card, stage: int) -> list[str]:
     """After each question, the totals that settle the decision."""
-    if card.multiclass or _is_foregone(stopping := Stopping(card, threshold, stage)):
+    if card.threshold is None or _is_foregone(stopping := Stopping(card, last=stage)):
         return []
     stops = []
     for low, high in zip(stopping.low[1:], stopping.high[1:], strict=True):
@@ -87,9 +87,9 @@ def _is_foregone(stopping: Stopping) -> bool:
     return stopping.low[0] is not None or stopping.high[0] is not None
 
 
-def risk_tables(card: Card, stage: int, threshold: float, k: int = 0) -> list[Rows]:
+def risk_tables(card: Card, stage: int, k: int = 0) -> list[Rows]:
     """For column `k` of the points, a row of totals and one of their risks, with near-equal totals joined."""
-    runs = joined_totals(card.stages[stage][k], threshold)
+    runs = joined_totals(card.stages[stage][k], card.threshold)
     totals = [
         f"{run.first}" if run.first == run.last else f"{run.first}{'-' if run.first >= 0 else ' to '}{run.last}"
         for run in runs
@@ -123,15 +123,18 @@ def stage_label(card: Card, stage: int) -> str:
     return f"{stage}*" if stage == card.default_stage else str(stage)
 
 
-def notes(card: Card, stage: int, threshold: float) -> list[str]:
+def notes(card: Card, stage: int) -> list[str]:
     """The paragraphs below the tables."""
     found = []
-    if stage and not card.multiclass:
-        stopping, level = Stopping(card, threshold, stage), percent(threshold)
+    if stage and card.threshold is not None:
+        stopping, level = Stopping(card, last=stage), percent(card.threshold)
         if _is_foregone(stopping):
             found.append(f"Every total is {'below' if stopping.high[0] is None else 'above'} a risk of {level}.")
         else:
-            found.append(f'"Low" and "high" risk are below and above {level}, whatever the remaining answers are.')
+            found.append(
+                f"Above {level} is high risk, and below it low risk. A stop holds whatever the remaining answers are. "
+                "If a value is not known, a verdict counts only if it holds for each of that question's answers."
+            )
     if stage > card.default_stage:
         found.append(f"Predictions stop after question {card.default_stage}: later ones gained too little.")
     for column in card.columns_by_stage[stage]:

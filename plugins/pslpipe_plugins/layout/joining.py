@@ -22,7 +22,7 @@ class Run(NamedTuple):
     risk: float
 
 
-def joined_totals(table: RiskTable, threshold: float) -> list[Run]:
+def joined_totals(table: RiskTable, threshold: float | None) -> list[Run]:
     """No run has risks on both sides of the threshold."""
     if len(table.totals) <= FEW_TOTALS:
         return [Run(total, total, risk) for total, risk in zip(table.totals, table.risks, strict=True)]
@@ -36,8 +36,8 @@ def joined_totals(table: RiskTable, threshold: float) -> list[Run]:
     return runs
 
 
-def _are_near(lower: float, higher: float, threshold: float) -> bool:
-    if lower < higher and lower <= threshold <= higher:
+def _are_near(lower: float, higher: float, threshold: float | None) -> bool:
+    if threshold is not None and lower < higher and lower <= threshold <= higher:
         return False
     has_near_odds = higher * (1 - lower) <= math.exp(WIDEST_LOG_ODDS) * lower * (1 - higher)
     return higher - lower <= (WIDEST_RISKS if has_near_odds else NEGLIGIBLE)

@@ -18,23 +18,24 @@ NAME, ANSWER = 1, 2
 class Text:
     """`names` renames some of the columns. With `grid`, the risk at every total of every stage follows."""
 
-    threshold: float = number_option(0.5, 0.0, 1.0)
+    threshold: float | None = number_option(None, 0.0, 1.0)
     names: Mapping[str, str] = attrs.field(factory=dict)
     grid: bool = False
     suffix = ".txt"
 
     def __call__(self, card: Card, stage: int) -> str:
+        card = card.with_threshold(self.threshold)
         parts = [printable(f"{card_text.title(card)}      {card_text.cohort(card)}")]
         parts += map(_paragraph, card_text.preamble(card, stage))
         if stage:
-            parts.append(_questions(card_text.question_rows(card, stage, self.threshold, self.names)))
+            parts.append(_questions(card_text.question_rows(card, stage, self.names)))
         for k in range(len(card.stages[0])):
-            parts += map(aligned, card_text.risk_tables(card, stage, self.threshold, k))
+            parts += map(aligned, card_text.risk_tables(card, stage, k))
         for k in range(len(card.stages[0]) if self.grid else 0):
             parts.append(
                 f"{printable(card_text.grid_heading(card, k))}\n{aligned(card_text.grid_rows(card, stage, k), ())}"
             )
-        parts.append("\n".join(map(_paragraph, card_text.notes(card, stage, self.threshold))))
+        parts.append("\n".join(map(_paragraph, card_text.notes(card, stage))))
         return "\n\n".join(parts).rstrip()
 
 

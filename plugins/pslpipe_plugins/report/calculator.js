@@ -28,12 +28,15 @@ function textIn(index) {
   return new RegExp(`^(${card.decimalComma})$`).test(typed) ? typed.replace(",", ".") : typed;
 }
 
+// A question that only tests for a gap is answered by one.
+const isOpen = ({ points }, answer) => answer === points.length - 1 && points.length > 2;
+
 // The total so far, and the least and the most that it could be if every value were known.
 function totalsOf(answers) {
   let [total, least, most] = [0, 0, 0];
   answers.forEach((answer, i) => {
     const points = card.questions[i].points.flat();
-    const possible = answer === points.length - 1 && points.length > 2 ? points : [points[answer]];
+    const possible = isOpen(card.questions[i], answer) ? points : [points[answer]];
     total += points[answer];
     least += Math.min(...possible);
     most += Math.max(...possible);
@@ -58,19 +61,26 @@ function update() {
   const [total, least, most] = totalsOf(answers.slice(0, asked));
   const stage = card.stages[asked];
   const at = stage.totals.indexOf(total);
-  const side = total <= (stage.low ?? -Infinity) ? "low" : total >= (stage.high ?? Infinity) ? "high" : "";
+  const settled = most <= (stage.low ?? -Infinity) ? "low" : least >= (stage.high ?? Infinity) ? "high" : "";
+  const hasTypo = form.querySelector("[aria-invalid=true]");
+  const side = card.threshold && !hasTypo ? settled : "";
   const show = (id, text) => (document.getElementById(id).textContent = text);
   show("risk", stage.shown.risks[at]);
   document.getElementById("risk").dataset.value = stage.risks[at];
   show("interval", `95% interval ${intervalOf(stage, least, most)}`);
   show("total", `Total ${total} after ${asked} of ${card.questions.length} questions`);
-  if (form.querySelector("[aria-invalid=true]")) {
+  if (hasTypo) {
     show("advice", "Type a plain number, such as 1500 or 1.5.");
   } else if (side) {
     const end = side === "low" ? "below" : "above";
     show("advice", `You can stop here: ${side} risk. Whatever the other answers, it would end ${end} ${card.threshold}.`);
-  } else {
+  } else if (asked < answers.length) {
     show("advice", `Next: ${card.questions[asked].column}`);
+  } else if (card.threshold) {
+    const open = card.questions.filter((question, i) => isOpen(question, answers[i])).map(({ column }) => column);
+    show("advice", `No verdict: the risk could be on either side of ${card.threshold}, depending on ${open.join(", ")}.`);
+  } else {
+    show("advice", asked ? "All questions are answered." : "This card has no questions.");
   }
   document.getElementById("result").className = side;
 }

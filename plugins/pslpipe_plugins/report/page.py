@@ -23,27 +23,27 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class Html:
-    threshold: float = number_option(0.5, 0.0, 1.0)
+    threshold: float | None = number_option(None, 0.0, 1.0)
     suffix = ".html"
 
     def __call__(self, card: Card, stage: int) -> str:
-        return _render(card, stage, self.threshold)
+        return _render(card.with_threshold(self.threshold), stage)
 
 
-def report(result: Validation, threshold: float) -> str:
+def report(result: Validation, threshold: float | None) -> str:
     from matplotlib.figure import Figure  # only here: the card alone has no plots
 
     from pslpipe_plugins.report.plots import PLOTS
 
-    card, plots = result.card, {}
+    card, plots = result.card.with_threshold(threshold), {}
     for plot in PLOTS if result.predictions and not card.multiclass else ():
         figure, picture = Figure((4.2, 3.5), layout="constrained"), io.StringIO()
         title = plot(result, figure.subplots()).get_title()
         figure.savefig(picture, format="svg", metadata={"Date": None})
         plots[title] = _embedded(picture.getvalue())
-    tree = None if card.multiclass else _embedded(Svg(threshold)(card, card.default_stage))
+    tree = None if card.multiclass else _embedded(Svg()(card, card.default_stage))
     return _render(
-        card, card.default_stage, threshold, result=result, plots=plots, tree=tree, methods=methods(card, result.method)
+        card, card.default_stage, result=result, plots=plots, tree=tree, methods=methods(card, result.method)
     )
 
 
@@ -51,17 +51,17 @@ def _embedded(svg: str) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
-def _render(card: Card, stage: int, threshold: float, **more: Any) -> str:
+def _render(card: Card, stage: int, **more: Any) -> str:
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
-    calculator = None if card.multiclass else _calculator(card, stage, threshold)
+    calculator = None if card.multiclass else _calculator(card, stage)
     return environment.get_template("page.html").render(
-        card=card, stage=stage, threshold=threshold, text=card_text, percent=percent, calculator=calculator, **more
+        card=card, stage=stage, text=card_text, percent=percent, calculator=calculator, **more
     )
 
 
-def _calculator(card: Card, stage: int, threshold: float) -> dict[str, Any]:
+def _calculator(card: Card, stage: int) -> dict[str, Any]:
     """What the page's script needs. Risks and bounds arrive as text too, so that it rounds nothing itself."""
-    stopping, lookups = Stopping(card, threshold, stage), ScoringTable.of(card, stage).lookups
+    stopping, lookups = Stopping(card, last=stage), ScoringTable.of(card, stage).lookups
     names = list(dict.fromkeys(lookup.column for lookup in lookups))
     return {
         "fields": [{"name": name, "choices": card.column_named[name].categories} for name in names],
@@ -77,7 +77,7 @@ def _calculator(card: Card, stage: int, threshold: float) -> dict[str, Any]:
         "stages": [_stage(card, number, stopping) for number in range(stage + 1)],
         "number": NUMBER.pattern,
         "decimalComma": DECIMAL_COMMA.pattern,
-        "threshold": percent(threshold),
+        "threshold": None if card.threshold is None else percent(card.threshold),
     }
 
 

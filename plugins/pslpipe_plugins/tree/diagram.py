@@ -49,9 +49,9 @@ def colour_of(band: int) -> str:
     return COLOURS[band % len(COLOURS)]
 
 
-def diagram(card: Card, stage: int, threshold: float) -> Diagram:
+def diagram(card: Card, stage: int) -> Diagram:
     card.require_two_classes("The decision diagram")
-    stopping = Stopping(card, threshold, stage)
+    stopping = Stopping(card, last=stage)
     # A card whose every case has the same decision would be a lone node, so it is drawn whole.
     drawn_whole = stopping.low[0] is not None or stopping.high[0] is not None
 
@@ -60,7 +60,8 @@ def diagram(card: Card, stage: int, threshold: float) -> Diagram:
         i = table.totals.index(total)
         verdict = "low" if low is not None and total <= low else "high" if high is not None and total >= high else None
         share = (table.events[i] + table.non_events[i]) / (sum(table.events) + sum(table.non_events))
-        return Node(s, total, table.risks[i], share, None if drawn_whole and s < stage else verdict)
+        is_shown = card.threshold is not None and not (drawn_whole and s < stage)
+        return Node(s, total, table.risks[i], share, verdict if is_shown else None)
 
     nodes, edges, levels = [node(0, 0)], list[Edge](), list[Level]()
     for s, question in enumerate(card.questions[:stage], 1):
@@ -79,8 +80,10 @@ def diagram(card: Card, stage: int, threshold: float) -> Diagram:
             nodes += sorted({edge.child for edge in new})
             bands = [printable(f"{text}: {signed(points)}") for text, points in answers.items()]
             levels.append(Level(printable(f"{s}. {question.column}"), bands))
-    caption = [
-        f"Shaded: settled at a risk of {percent(threshold)}. For a value that is not known, see the card.",
-        "Shares count all training cases with that total, also those that could have stopped sooner.",
-    ]
+    caption = ["For a value that is not known, see the card."]
+    if card.threshold is not None:
+        caption = [
+            f"Shaded: settled at a risk of {percent(card.threshold)}. {caption[0]}",
+            "Shares count all training cases with that total, also those that could have stopped sooner.",
+        ]
     return Diagram(nodes, edges, levels, caption)

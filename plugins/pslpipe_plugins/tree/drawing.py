@@ -41,11 +41,11 @@ def _tops(drawn: Diagram) -> list[int]:
 
 @attrs.frozen
 class Svg:
-    threshold: float = number_option(0.5, 0.0, 1.0)
+    threshold: float | None = number_option(None, 0.0, 1.0)
     suffix = ".svg"
 
     def __call__(self, card: Card, stage: int) -> str:
-        drawn = diagram(card, stage, self.threshold)
+        drawn = diagram(card.with_threshold(self.threshold), stage)
         at = _centres(drawn)
         width, height = max(640, max(x for x, _ in at.values()) + WIDTH), max(y for _, y in at.values()) + ROW
 
@@ -80,11 +80,11 @@ class Svg:
 
 @attrs.frozen
 class Dot:
-    threshold: float = number_option(0.5, 0.0, 1.0)
+    threshold: float | None = number_option(None, 0.0, 1.0)
     suffix = ".dot"
 
     def __call__(self, card: Card, stage: int) -> str:
-        drawn = diagram(card, stage, self.threshold)
+        drawn = diagram(card.with_threshold(self.threshold), stage)
         names = {node: f"n{i}" for i, node in enumerate(drawn.nodes)}
 
         def label(lines: list[str]) -> str:
@@ -103,10 +103,10 @@ class Dot:
         return "digraph card {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def plot_tree(card: Any, ax: Any = None, *, stage: int | None = None, threshold: float = 0.5) -> Any:
+def plot_tree(card: Any, ax: Any = None, *, stage: int | None = None, threshold: float | None = None) -> Any:
     """Draw a card, or a fitted list, on a matplotlib axis, and return that."""
     card = getattr(card, "card_", card)
-    drawn = diagram(card, card.stage_number(stage), threshold)
+    drawn = diagram(card.with_threshold(threshold), card.stage_number(stage))
     at = _centres(drawn)
     width, height = (max(centre[i] for centre in at.values()) + WIDTH for i in (0, 1))
     ax = axis_or_new(ax, (width / 90, height / 90))

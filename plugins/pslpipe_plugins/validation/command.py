@@ -44,7 +44,6 @@ def command(
     check_outputs([out, *ValidateStep().outputs(report)], [card_file, data])
     import attrs
 
-    from pslpipe.card import threshold_of
     from pslpipe.table import Table
     from pslpipe_plugins.commands.samples import read_sample
     from pslpipe_plugins.commands.scoring import card_for, reading_for
@@ -74,7 +73,7 @@ def command(
         result = evaluate(card, sample.X, sample.y, sample.weights, groups=sample.groups, **options)
         if out:
             recalibrate(card, sample.X, sample.y, sample.weights, survey_weights=options["survey_weights"]).save(out)
-    write_report(report, result, threshold_of(threshold))
+    write_report(report, result, threshold)
     if as_json:
         print_json(result.to_dict())
     else:

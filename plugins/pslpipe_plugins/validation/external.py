@@ -102,9 +102,8 @@ def recalibrate(
     cohort = Cohort(table, dict(card.column_named), values, outcome, labels, weights, evidence)
     new = card_from_questions(card.questions, cohort, calibrator=calibrator)
     pipeline = new.pipeline | {"recalibrated_from": card.pipeline}
-    return attrs.evolve(
-        new, inputs=card.inputs, named_inputs=card.named_inputs, default_stage=card.default_stage, pipeline=pipeline
-    )
+    kept = ("inputs", "named_inputs", "default_stage", "extensions", "threshold")
+    return attrs.evolve(new, pipeline=pipeline, **{name: getattr(card, name) for name in kept})
 
 
 def _group_in(sample: Sample, card: Card) -> str | None:

@@ -51,7 +51,7 @@ class Validation:
         frames = {name: section.frame.reset_index().to_dict("records") for name, section in self.sections.items()}
         return {"cohort": self.cohort, "method": self.method, **frames, "notes": self.notes}
 
-    def report(self, threshold: float = 0.5) -> str:
+    def report(self, threshold: float | None = None) -> str:
         """One self-contained HTML page. It needs the `report` extra."""
         from pslpipe_plugins.plotting import REPORT_EXTRA
 

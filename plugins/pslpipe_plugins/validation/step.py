@@ -72,7 +72,7 @@ class ValidateStep:
             )
         run.text.append(str(result))
         run.content["validation"] = result.to_dict()
-        write_report(report, result, run.threshold)
+        write_report(report, result)
 
 
 def _add_summary(run: Run, folds: int) -> None:
@@ -86,7 +86,7 @@ def _add_summary(run: Run, folds: int) -> None:
         notice(f"The card is not cross-validated. {error}")
 
 
-def write_report(path: str | None, result: Any, threshold: float) -> None:
+def write_report(path: str | None, result: Any, threshold: float | None = None) -> None:
     if path:
         with atomic_write(path) as stream:
             stream.write(result.report(threshold))

@@ -1,6 +1,9 @@
+import contextlib
 import io
 import itertools
 import json
+import re
+import sqlite3
 
 import numpy as np
 import pandas as pd
@@ -8,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pslpipe import CardError, PslpipeWarning, SettingError, cascadize, registry
+from pslpipe import CardError, PslpipeWarning, SettingError, cascadize, load, recalibrate, registry
 from tables import clinic, fit, printed, risk, three_classes
 
 X, Y = clinic(3000, gaps=0.1)
@@ -19,18 +22,48 @@ COSTS = {"age": 50, "guess": 1, "marker": 2, "ward": 3, "smoker": 1, "noise": 1}
 
 @given(st.floats(0.02, 0.95), st.integers(0, 20))
 def test_a_case_stops_at_the_first_stage_that_no_answer_could_change(threshold, seed):
-    card = fit(*clinic(500, seed, gaps=0.1), max_rules_per_column=1).card_
-    last, answers = card.default_stage, card.answers(X[:40])
-    decided = card.decide(X[:40], threshold)
+    card = fit(*clinic(500, seed, gaps=0.1), max_stages=4, max_rules=6, threshold=threshold).card_
+    last, answers, decided = card.default_stage, card.answers(X[:40]), card.decide(X[:40])
     assert decided["decision"].tolist() == (risk(card, X[:40]) > threshold).tolist()
-    possible = [(0, 1) if rule.condition.operator == "missing" else (0, 1, 2) for rule in card.rules[:last]]
-    for case, stage in zip(answers.T, decided["stage"], strict=True):
-        endings = [
-            np.array([[*case[:s], *rest] for rest in itertools.product(*possible[s:])]).T for s in range(last + 1)
+    questions = card.questions[:last]
+
+    def is_settled(case, stage):
+        """Whether all ways to go on, and to fill in what is not known, end alike."""
+        possible = [
+            range(question.not_known + 1) if i >= stage or question.is_open(answer) else [answer]
+            for i, (question, answer) in enumerate(zip(questions, case, strict=True))
         ]
-        assert stage == next(
-            s for s, ends in enumerate(endings) if np.ptp(1 * (card.probabilities_of(ends)[:, 1] > threshold)) == 0
-        )
+        return np.ptp(1 * (card.risks_of(np.array(list(itertools.product(*possible))).T) > threshold)) == 0
+
+    for case, stage, depends_on in zip(answers.T, decided["stage"], decided["depends_on"], strict=True):
+        assert stage == next((s for s in range(last) if is_settled(case, s)), last)
+        assert bool(depends_on) != is_settled(case, last)
+
+
+def test_no_verdict_is_printed_or_drawn_until_there_is_a_threshold():
+    chosen = fit(X, Y, threshold=0.3)
+    for to in ("text", "markdown", "svg", "dot"):
+        assert not re.search(r"\b(low|high)\b", PSL.export(to))
+        assert PSL.export(to, threshold=0.3) == chosen.export(to)
+        assert re.search(r"\bhigh\b", chosen.export(to))
+    assert np.array_equal(chosen.predict(X), PSL.predict(X))
+    assert recalibrate(chosen, X, Y).threshold == 0.3
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("it's fine", "sick")])
+def test_predictions_and_exports_follow_the_saved_threshold(cli, labels):
+    X.assign(outcome=np.take(labels, Y)).to_csv("data.csv", index=False)
+    cli("run", "data.csv", "--target", "outcome", "--positive", labels[1], "--miss-cost", 4, "--out", "card.json")
+    card, scored = load("card.json"), pd.read_csv(io.StringIO(cli("predict", "card.json", "data.csv").stdout))
+    assert scored["probability"].between(0.2, 0.5).any()
+    expected = np.take(labels, scored["probability"] > 0.2).tolist()
+    assert scored["prediction"].tolist() == expected
+    assert scored["depends_on"].fillna("").tolist() == card.decide(X)["depends_on"].tolist()
+    exec(card.export("python"), names := {})
+    assert [names["score"](row)["prediction"] for row in X.to_dict("records")] == expected
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("data", database)
+        assert pd.read_sql(card.export("sql"), database)["prediction"].tolist() == expected
 
 
 @pytest.mark.parametrize("event", ["a", "b"])
@@ -67,6 +100,8 @@ def test_a_clear_interval_stops_sooner():
 def test_a_multiclass_card_has_no_threshold():
     with pytest.raises(CardError, match="two-class"):
         fit(*three_classes()).decide(X)
+    with pytest.raises(CardError, match="two-class"):
+        fit(*three_classes(), threshold=0.2)
 
 
 def test_a_dear_column_gives_way_to_a_cheap_one_in_any_unit():
@@ -115,5 +150,6 @@ def test_the_command_line_takes_costs_and_stops_early(cli, tmp_path):
         io.StringIO(cli("predict", "card.json", "data.csv", "--threshold", 0.25, "--stop-at-interval").stdout)
     )
     assert np.allclose(
-        scored[["prediction", "probability", "stage", "cost"]], psl.decide(PROXY, 0.25, stop_at_interval=True)
+        scored[["prediction", "probability", "stage", "cost"]],
+        psl.decide(PROXY, 0.25, stop_at_interval=True).drop(columns="depends_on"),
     )
