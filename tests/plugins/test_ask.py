@@ -33,7 +33,7 @@ def test_it_asks_again_after_a_typo_and_accepts_unknown(ask):
 def test_it_never_asks_for_a_column_twice(ask):
     between = risk(CARD, {"age": [70, 85], "marker": 1, "ward": "east"}).mean()
     text = ask("85", "1", "east", options=["--threshold", between])
-    assert text.count("age: ") == 1
+    assert text.count("age (20 to 89): ") == 1
     assert "age is over 80: +5" in text
 
 
@@ -48,3 +48,18 @@ def test_it_gives_no_verdict_that_hangs_on_an_unknown_value(ask):
     assert ask("unknown", "2.5", "east").endswith(
         "No verdict: the risk could be on either side of 50%, depending on age.\n"
     )
+
+
+def test_it_queries_a_value_far_outside_the_usual_range(ask):
+    text = ask("850", "n", "-85", "n", "130", "y", "2.500", "north")
+    assert text.count("far outside the usual range of 20 to 89") == 3
+    assert "age is over 80" in text
+    assert "marker is over 1.5" in text
+
+
+def test_it_refuses_a_number_that_may_have_thousands(cli):
+    X, y = clinic()
+    cascadize([("income", ">", 1000, 1)], X.assign(income=40 * X.age), y).save("card.json")
+    text = cli("ask", "card.json", stdin="1.500\n1500\n").stdout
+    assert "Type a plain number" in text
+    assert "income is over 1000" in text

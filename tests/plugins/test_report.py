@@ -79,6 +79,16 @@ def test_the_calculator_gives_no_verdict_without_a_threshold(tmp_path):
     assert [advice for *_, advice in found["seen"]] == ["Next: ward", "All questions are answered."]
 
 
+def test_the_calculator_queries_odd_values_and_refuses_ambiguous_ones(tmp_path):
+    page = fit(X.assign(marker=1000 * X.marker), Y, threshold=0.5).export("html")
+    found = in_browser(page + FILL_IN.replace("CASES", '[[850, 3000], [-85], [70, "1.500"], [70, 3000]]'), tmp_path)
+    too_old, negative, ambiguous, usual = (advice for *_, advice in found["seen"])
+    assert too_old.endswith("850 is far outside the usual 20 to 89.")
+    assert negative.endswith("-85 is far outside the usual 20 to 89.")
+    assert ambiguous.startswith("Type a plain number")
+    assert "high risk" in usual
+
+
 def test_the_report_stands_alone_and_holds_no_row():
     table = X.assign(noise=X.noise.mask(X.index == 0, 98765.4321), name=[f"person-{i}" for i in X.index])
     page = validate(fit(table, Y, calibrator="beta"), table, Y, bootstrap=3).report()
@@ -108,7 +118,7 @@ def test_a_notebook_shows_the_card():
 def test_following_the_diagram_ends_where_decide_does():
     drawn, complete = diagram(PSL.card_, PSL.best_stage_), X.dropna()[:100]
     assert len({(node.stage, node.total) for node in drawn.nodes}) == len(drawn.nodes)
-    for answers, (decision, probability, stage, _) in zip(
+    for answers, (decision, probability, stage, *_) in zip(
         PSL.card_.answers(complete).T, PSL.decide(complete).to_numpy(), strict=True
     ):
         node = drawn.nodes[0]

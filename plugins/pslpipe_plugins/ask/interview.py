@@ -6,6 +6,7 @@ from pslpipe.card import Stopping
 from pslpipe.errors import no_such
 from pslpipe.table import MISSING_SPELLINGS, Column, cell_key, with_decimal_point
 from pslpipe_plugins.layout import card_text
+from pslpipe_plugins.layout.usual import is_ambiguous, is_plausible, usual_range
 from pslpipe_plugins.layout.words import percent, printable, signed
 
 NOT_KNOWN = MISSING_SPELLINGS - {""} | {"unknown", "not known"}
@@ -51,9 +52,9 @@ def _say(text: str) -> None:
 
 
 def _value_of(column: Column) -> float:
-    choices = f" ({', '.join(column.categories)})" if 0 < len(column.categories) <= MOST_LISTED else ""
+    hint = ", ".join(column.categories) if 0 < len(column.categories) <= MOST_LISTED else usual_range(column)
     while True:
-        typed = click.prompt(printable(f"{column.name}{choices}"), type=str)
+        typed = click.prompt(printable(f"{column.name} ({hint})" if hint else column.name), type=str)
         if not np.isnan(position := column.position_of(typed)):
             return position
         text = cell_key(typed)
@@ -62,6 +63,12 @@ def _value_of(column: Column) -> float:
         if column.kind != "number":
             _say(no_such("answer", text, [*column.categories, "unknown"]))
             continue
-        if (number := column.value_of(with_decimal_point(text))) is not None:
+        number = None if is_ambiguous(text, column) else column.value_of(with_decimal_point(text))
+        if number is None:
+            _say('Type a plain number, such as 1500 or 1.5, or "unknown".')
+        elif np.isnan(number) or is_plausible(number, column) or _is_confirmed(text, column):
             return number
-        _say('Type a plain number, such as 1500 or 1.5, or "unknown".')
+
+
+def _is_confirmed(text: str, column: Column) -> bool:
+    return click.confirm(printable(f"{text} is far outside the usual range of {usual_range(column)}. Is it right?"))

@@ -2,10 +2,11 @@ const card = JSON.parse(document.getElementById("card").textContent);
 const form = document.getElementById("calculator");
 const UNANSWERED = undefined;
 const NOT_KNOWN = null;
+const AMBIGUOUS = Symbol();
 
 // The steps of the scoring table's lookup, for one cell's text. A number that cannot be read stays unanswered.
 function answerTo(question, text) {
-  if (text === UNANSWERED) return UNANSWERED;
+  if (text === UNANSWERED || text === AMBIGUOUS) return UNANSWERED;
   if (text === NOT_KNOWN) return question.points.length - 1;
   const word = (question.case_matters ? text : text.toLowerCase()).normalize();
   const words = new Map(question.words);
@@ -25,11 +26,20 @@ function textIn(index) {
   const typed = field.value.trim().replace("−", "-");
   if (typed === "") return UNANSWERED;
   if (field.options) return card.fields[index].choices[Number(typed)];
+  if (new RegExp(`^${card.maybeThousands}$`).test(typed) && isPlausible(1000 * typed, index)) return AMBIGUOUS;
   return new RegExp(`^(${card.decimalComma})$`).test(typed) ? typed.replace(",", ".") : typed;
+}
+
+function isPlausible(number, index) {
+  const [low, high] = card.fields[index].plausible ?? [-Infinity, Infinity];
+  return !(number < low || number > high);
 }
 
 // A question that only tests for a gap is answered by one.
 const isOpen = ({ points }, answer) => answer === points.length - 1 && points.length > 2;
+
+const isOdd = (question, text, answer) =>
+  answer !== UNANSWERED && !isOpen(question, answer) && !isPlausible(parseFloat(text), question.field);
 
 // The total so far, and the least and the most that it could be if every value were known.
 function totalsOf(answers) {
@@ -63,7 +73,8 @@ function update() {
   const at = stage.totals.indexOf(total);
   const settled = most <= (stage.low ?? -Infinity) ? "low" : least >= (stage.high ?? Infinity) ? "high" : "";
   const hasTypo = form.querySelector("[aria-invalid=true]");
-  const side = card.threshold && !hasTypo ? settled : "";
+  const odd = card.questions.find((question, i) => isOdd(question, texts[question.field], answers[i]));
+  const side = card.threshold && !hasTypo && !odd ? settled : "";
   const show = (id, text) => (document.getElementById(id).textContent = text);
   show("risk", stage.shown.risks[at]);
   document.getElementById("risk").dataset.value = stage.risks[at];
@@ -71,6 +82,8 @@ function update() {
   show("total", `Total ${total} after ${asked} of ${card.questions.length} questions`);
   if (hasTypo) {
     show("advice", "Type a plain number, such as 1500 or 1.5.");
+  } else if (odd) {
+    show("advice", `Check ${odd.column}: ${texts[odd.field]} is far outside the usual ${card.fields[odd.field].usual}.`);
   } else if (side) {
     const end = side === "low" ? "below" : "above";
     show("advice", `You can stop here: ${side} risk. Whatever the other answers, it would end ${end} ${card.threshold}.`);

@@ -11,8 +11,9 @@ import jinja2
 
 from pslpipe import Card, number_option
 from pslpipe.card import ScoringTable, Stopping
-from pslpipe.table import DECIMAL_COMMA, NUMBER
+from pslpipe.table import DECIMAL_COMMA, NUMBER, Column
 from pslpipe_plugins.layout import card_text
+from pslpipe_plugins.layout.usual import MAYBE_THOUSANDS, plausible_range, usual_range
 from pslpipe_plugins.layout.words import percent
 from pslpipe_plugins.report.methods import methods
 from pslpipe_plugins.tree.drawing import Svg
@@ -64,7 +65,7 @@ def _calculator(card: Card, stage: int) -> dict[str, Any]:
     stopping, lookups = Stopping(card, last=stage), ScoringTable.of(card, stage).lookups
     names = list(dict.fromkeys(lookup.column for lookup in lookups))
     return {
-        "fields": [{"name": name, "choices": card.column_named[name].categories} for name in names],
+        "fields": [_field(card.column_named[name]) for name in names],
         "questions": [
             lookup._asdict()
             | {
@@ -76,9 +77,15 @@ def _calculator(card: Card, stage: int) -> dict[str, Any]:
         ],
         "stages": [_stage(card, number, stopping) for number in range(stage + 1)],
         "number": NUMBER.pattern,
+        "maybeThousands": MAYBE_THOUSANDS.pattern,
         "decimalComma": DECIMAL_COMMA.pattern,
         "threshold": None if card.threshold is None else percent(card.threshold),
     }
+
+
+def _field(column: Column) -> dict[str, Any]:
+    plausible = plausible_range(column) if column.range else None
+    return {"name": column.name, "choices": column.categories, "usual": usual_range(column), "plausible": plausible}
 
 
 def _stage(card: Card, number: int, stopping: Stopping) -> dict[str, Any]:

@@ -60,6 +60,7 @@ def test_predictions_and_exports_follow_the_saved_threshold(cli, labels):
     assert scored["prediction"].tolist() == expected
     assert scored["depends_on"].fillna("").tolist() == card.decide(X)["depends_on"].tolist()
     exec(card.export("python"), names := {})
+    expected = card.classes_.take(scored["probability"] > 0.2).tolist()  # as the card read them from the file
     assert [names["score"](row)["prediction"] for row in X.to_dict("records")] == expected
     with contextlib.closing(sqlite3.connect(":memory:")) as database:
         X.to_sql("data", database)
