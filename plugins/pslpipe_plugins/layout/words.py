@@ -6,12 +6,12 @@ Rows = list[list[str]]
 
 
 def percent(risk: float) -> str:
-    """A risk in whole percent, with a decimal near the ends, where rounding would claim certainty."""
+    """A risk in whole percent, with a decimal where it is small, or where rounding would claim certainty."""
     if 0 < risk < 0.001:
         return "<0.1%"
     if 0.999 < risk < 1:
         return ">99.9%"
-    return f"{risk:.1%}" if 0 < min(risk, 1 - risk) < 0.01 else f"{risk:.0%}"
+    return f"{risk:.1%}" if 0 < risk < 0.0995 or 0.99 < risk < 1 else f"{risk:.0%}"
 
 
 def signed(points: int) -> str:

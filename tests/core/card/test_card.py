@@ -82,7 +82,8 @@ def test_inspect_has_a_row_for_each_stage(psl):
 
 
 @pytest.mark.parametrize(
-    ("value", "text"), [(0.28, "28%"), (0.004, "0.4%"), (1e-5, "<0.1%"), (0.9999, ">99.9%"), (0, "0%")]
+    ("value", "text"),
+    [(0.28, "28%"), (0.0215, "2.1%"), (0.004, "0.4%"), (1e-5, "<0.1%"), (0.9999, ">99.9%"), (0, "0%")],
 )
 def test_rounding_never_claims_certainty(value, text):
     assert percent(value) == text
