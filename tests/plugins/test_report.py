@@ -39,16 +39,27 @@ document.body.textContent = JSON.stringify({ seen, label, images: document.image
 </script>"""
 
 
-def in_browser(page, folder):
+def run_browser(page, folder, job):
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser and not os.environ.get("CI"):
         pytest.skip("needs Chromium on the PATH")
     (folder / "page.html").write_text(page, encoding="utf-8")
     flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
-    flags += " --disable-sync --dump-dom"
+    flags += " --disable-sync"
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [browser, *flags.split(), *as_root, f"--user-data-dir={folder}/profile", (folder / "page.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
+    command = [
+        browser,
+        *flags.split(),
+        *as_root,
+        job,
+        f"--user-data-dir={folder}/profile",
+        (folder / "page.html").as_uri(),
+    ]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
+
+
+def in_browser(page, folder):
+    dom = run_browser(page, folder, "--dump-dom")
     return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
 
 
@@ -87,6 +98,15 @@ def test_the_calculator_queries_odd_values_and_refuses_ambiguous_ones(tmp_path):
     assert negative.endswith("-85 is far outside the usual 20 to 89.")
     assert ambiguous.startswith("Type a plain number")
     assert "high risk" in usual
+
+
+def test_a_long_card_prints_on_one_page(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(5000, 10))
+    psl = fit(values, values.sum(axis=1) / 2 + rng.logistic(size=5000) > 0, threshold=0.3)
+    assert sum(len(question.bands) for question in psl.questions_) >= 28
+    run_browser(psl.export("html"), tmp_path, f"--print-to-pdf={tmp_path / 'card.pdf'}")
+    assert len(re.findall(rb"/Type\s*/Page\b", (tmp_path / "card.pdf").read_bytes())) == 1
 
 
 def test_the_report_stands_alone_and_holds_no_row():

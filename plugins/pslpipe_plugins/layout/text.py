@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 import attrs
 
@@ -46,9 +47,12 @@ def _paragraph(text: str) -> str:
 def _questions(rows: Rows) -> str:
     """Long names and answers are wrapped, so that the table fits the page."""
     rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    has_stops = rows[0][-1] == card_text.STOP_HEADING
+    if has_stops and _is_too_wide(_widths(rows)):
+        _split_stops(rows)
+    widths = _widths(rows)
     narrowest = {place: _longest_word(row[place] for row in rows) + 1 for place in (ANSWER, NAME)}
-    while sum(widths) + 2 * len(widths) > card_text.PAGE_WIDTH + 2:
+    while _is_too_wide(widths):
         if not (loose := [place for place, least in narrowest.items() if widths[place] > least]):
             break
         widths[max(loose, key=widths.__getitem__)] -= 1
@@ -64,8 +68,23 @@ def _questions(rows: Rows) -> str:
             cells[ANSWER] = answer_lines[place] if place < len(answer_lines) else ""
             lines.append(cells)
             cells = [""] * len(row)
-    stop_column = [len(widths) - 1] if rows[0][-1] == card_text.STOP_HEADING else []
+    stop_column = [len(widths) - 1] if has_stops else []
     return aligned(lines, left=(NAME, ANSWER, *stop_column))
+
+
+def _widths(rows: Rows) -> list[int]:
+    return [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+
+
+def _is_too_wide(widths: list[int]) -> bool:
+    return sum(widths) + 2 * (len(widths) - 1) > card_text.PAGE_WIDTH
+
+
+def _split_stops(rows: Rows) -> None:
+    """Move each question's second stop down to its second band."""
+    for row, below in pairwise(rows):
+        if row[0] and not below[0]:
+            row[-1], _, below[-1] = row[-1].partition("; ")
 
 
 def _longest_word(texts: Iterable[str]) -> int:

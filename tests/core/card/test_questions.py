@@ -180,3 +180,11 @@ def test_a_saved_card_holds_the_training_range_and_what_plugins_add(tmp_path):
     assert card.questions == PSL.card_.questions
     assert card.questions[0].source.range == (30, 94)
     assert card.extensions == {"labels": {"age": "Age, years"}}
+
+
+def test_long_names_stay_whole_on_a_page_of_100_columns():
+    names = {"age": "AgeAtTheFirstConsultation", "grade": "EnvironmentSatisfaction"}
+    table = X.assign(grade=X.grade + "_Healthcare_Worker").rename(columns=names)
+    text = fit(table, Y, threshold=0.4).describe()
+    assert max(map(len, text.splitlines())) <= 100
+    assert {*names.values(), "moderate_Healthcare_Worker"} <= set(text.split())
