@@ -58,6 +58,13 @@ def test_a_guide_follows_the_weights(guide):
     )
 
 
+def test_a_guide_with_class_weights_does_not_inflate_the_risks():
+    X, y, _ = study(1000, 0)
+    assert risk(fit(X, y, guide=LogisticRegression(class_weight="balanced")), X).mean() == pytest.approx(
+        y.mean(), abs=0.005
+    )
+
+
 def test_the_classifier_guide_takes_several_classes_and_leaves_noise_alone():
     assert {"age", "marker"} <= {question.column for question in fit(*three_classes(), guide="classifier").questions_}
     rng = np.random.default_rng(0)

@@ -18,6 +18,7 @@ from pslpipe_plugins.features import ColumnEncoder
 LEAST_GAIN = 2.0
 # The shares that are tried for drawing its risks toward the base rate.
 TRUSTS = np.linspace(0.1, 1, 10)
+MOST_SCALINGS = 200
 
 
 def _gives_probabilities(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
@@ -39,8 +40,8 @@ class Classifier:
 
     def __call__(self, rows: CodedRows, required: Sequence[int] = ()) -> SoftLabels:
         weights = np.ones(len(rows.labels)) if rows.weights is None else rows.weights
-        risks = self._out_of_sample(_features(rows), rows, weights)
-        base = np.bincount(rows.labels, weights, risks.shape[1]) / weights.sum()
+        base = np.bincount(rows.labels, weights, len(rows.bins.outcome.classes)) / weights.sum()
+        risks = _at_base_rates(self._out_of_sample(_features(rows), rows, weights), weights, base)
         of_label = risks[np.arange(len(weights)), rows.labels] / base[rows.labels]
         gains = [weights @ np.log(np.maximum(trust * of_label + 1 - trust, 1e-12)) for trust in TRUSTS]
         trust = TRUSTS[np.argmax(gains)]
@@ -72,6 +73,17 @@ class Classifier:
         if not has_fit_parameter(last, "sample_weight"):
             raise SettingError(f"These rows have weights, and the guide {type(last).__name__} takes none.")
         return model.fit(X, labels, **{f"{step}__sample_weight" if step else "sample_weight": weights})
+
+
+def _at_base_rates(risks: FloatArray, weights: FloatArray, base: FloatArray) -> FloatArray:
+    """With each class's odds scaled until its mean risk is its share of the rows. Class weights, for one, shift them."""
+    for _ in range(MOST_SCALINGS):
+        factors = base / np.maximum(weights @ risks / weights.sum(), 1e-12)
+        if np.abs(factors - 1).max() < 1e-4:
+            break
+        risks = risks * factors
+        risks /= risks.sum(axis=1, keepdims=True)
+    return risks
 
 
 def _features(rows: CodedRows) -> FloatArray:
