@@ -84,7 +84,8 @@ def _split_stops(rows: Rows) -> None:
     """Move each question's second stop down to its second band."""
     for row, below in pairwise(rows):
         if row[0] and not below[0]:
-            row[-1], _, below[-1] = row[-1].partition("; ")
+            first, semicolon, second = row[-1].partition(";")
+            row[-1], below[-1] = first + semicolon, second
 
 
 def _longest_word(texts: Iterable[str]) -> int:
