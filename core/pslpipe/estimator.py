@@ -47,6 +47,10 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     prior : with `pu`, the share of true events among all rows. None estimates it, if the data determine it.
     positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
     threshold : the risk above which one acts. It is saved with the card, which without one gives risks and no verdict.
+    min_sensitivity : in place of `threshold`, rule out the most totals that leave this share of the events found.
+    risk_groups : the limits between groups, such as `[0.05, 0.2]`, or a mapping from each group's name to its upper limit.
+    labels : words for the columns and their coded values: a file or frame with the columns column, label, unit and
+        values, or a mapping from column to a label or to such fields.
     costs : what it costs to ask for each column, as a mapping or a list, in any unit.
     cost_weight : how much cost counts. A new column's gain is divided by 1 + cost_weight × its cost / the mean cost.
     budget : the most that the card's columns may cost together. Without `costs`, the most columns.
@@ -102,6 +106,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         prior: float | None = None,
         positive: Label | None = None,
         threshold: float | None = None,
+        min_sensitivity: float | None = None,
+        risk_groups: Any = None,
+        labels: Any = None,
         costs: Any = None,
         cost_weight: float = 1.0,
         budget: float | None = None,
@@ -139,6 +146,9 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
         self.prior = prior
         self.positive = positive
         self.threshold = threshold
+        self.min_sensitivity = min_sensitivity
+        self.risk_groups = risk_groups
+        self.labels = labels
         self.costs = costs
         self.cost_weight = cost_weight
         self.budget = budget
@@ -201,6 +211,10 @@ class ProbabilisticScoringList(ComponentParameters, ClassifierMixin, BaseEstimat
     def predict_interval(self, X: Any, level: float = 0.95, stage: int | None = None) -> FloatArray:
         """Lower and upper bounds on the risk of the event, with a row for each row of `X`."""
         return self._card.predict_interval(X, level, stage)
+
+    def predict_group(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:
+        """The name of each row's risk group."""
+        return self._card.predict_group(X, stage)
 
     def decide(self, X: Any, threshold: float | None = None, **options: Any) -> pd.DataFrame:
         """Each row's decision, from as few questions as settle it. `Card.decide` describes the frame and the options."""

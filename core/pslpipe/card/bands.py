@@ -1,6 +1,7 @@
 """A band: the values of a column that get the same points."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import attrs
@@ -47,14 +48,13 @@ class Band:
     def of_categories(cls, points: tuple[int, ...], categories: tuple[str, ...], column: Column) -> Self:
         if len(categories) == len(column.categories) > 1:
             return cls(points, ANY_VALUE, categories)
-        if column.ordered and len(categories) > 2:
-            return cls(points, f"{categories[0]} to {categories[-1]}", categories)
-        # "No or No internet service" would not show where one category ends.
-        are_phrases = any(" " in name for name in categories) and not any("/" in name for name in categories)
-        return cls(points, " / ".join(categories) if are_phrases else either(categories), categories)
+        shown = dict(zip(column.categories, column.shown_categories, strict=True))
+        return cls(points, _names_text([shown[category] for category in categories], column.ordered), categories)
 
     @classmethod
     def of_ranges(cls, points: tuple[int, ...], ranges: tuple[Range, ...], column: Column) -> Self:
+        if names := _names_in(ranges, column):
+            return cls(points, _names_text(names, ordered=len(ranges) == 1), ranges=ranges)
         match ranges:
             case ((None, Limit(below, False)), (Limit(above, True), None)) if below == above:
                 return cls(points, f"not {format_number(below)}{'%' * column.percent}", ranges=ranges)
@@ -68,6 +68,26 @@ class Band:
 
     def __str__(self) -> str:
         return self.text
+
+
+def _names_text(names: Sequence[str], ordered: bool) -> str:
+    if ordered and len(names) > 2:
+        return f"{names[0]} to {names[-1]}"
+    # "No or No internet service" would not show where one category ends.
+    are_phrases = any(" " in name for name in names) and not any("/" in name for name in names)
+    return " / ".join(names) if are_phrases else either(tuple(names))
+
+
+def _names_in(ranges: tuple[Range, ...], column: Column) -> list[str]:
+    """The names of the whole numbers in these ranges, if each has one."""
+    if not (column.caption.values and column.whole and column.range):
+        return []
+    names: list[str | None] = []
+    for lower, upper in ranges:
+        first = int(column.range[0]) if lower is None else math.floor(lower.highest) + 1
+        last = int(column.range[1]) if upper is None else math.floor(upper.highest)
+        names += map(column.caption.name_of, range(first, last + 1)[: len(column.caption.values) + 1])
+    return [str(name) for name in names] if all(names) else []
 
 
 def _decimal_text(lower: Limit | None, upper: Limit | None, column: Column) -> str:

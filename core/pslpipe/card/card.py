@@ -14,13 +14,16 @@ from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card import storage
 from pslpipe.card.data import CardData
 from pslpipe.card.frame import stage_frame
+from pslpipe.card.groups import as_risk_groups
 from pslpipe.card.reasons import reasons
-from pslpipe.card.stopping import Stopping, threshold_of
-from pslpipe.errors import PluginError, SettingError
+from pslpipe.card.stopping import Stopping, rule_out_threshold, threshold_of
+from pslpipe.errors import CardError, PluginError, SettingError
 from pslpipe.plugin.options import name_of, with_options
 from pslpipe.plugin.registry import registry
+from pslpipe.table.captions import read_codebook
 from pslpipe.table.columns import Layout
 from pslpipe.table.frames import Table, by_partition
+from pslpipe.table.spelling import cell_key
 from pslpipe.threads import in_threads, thread_count
 
 BLOCK_ROWS = 65536
@@ -49,7 +52,32 @@ class Card(CardData):
         if threshold is None:
             return self
         self.require_two_classes("A threshold")
-        return attrs.evolve(self, threshold=threshold_of(threshold))
+        return attrs.evolve(self, threshold=threshold_of(threshold), min_sensitivity=None)
+
+    def with_choices(
+        self, threshold: float | None = None, min_sensitivity: float | None = None, risk_groups: Any = None
+    ) -> Self:
+        """The same card with these settings of `ProbabilisticScoringList`. None leaves one as it is."""
+        card = self.with_threshold(threshold)
+        if min_sensitivity is not None:
+            if threshold is not None:
+                raise SettingError("A least sensitivity chooses the threshold, so give only one of the two.")
+            chosen = rule_out_threshold(self, min_sensitivity)
+            card = attrs.evolve(self, threshold=chosen, min_sensitivity=float(min_sensitivity))
+        if risk_groups is None:
+            return card
+        self.require_two_classes("A risk group")
+        return attrs.evolve(card, risk_groups=as_risk_groups(risk_groups))
+
+    def with_labels(self, labels: Any) -> Self:
+        """The same card with other words for the columns that `labels` names, and for their values."""
+        captions = {key: entry.caption for key, entry in read_codebook(labels).items()}
+
+        def captioned(named: Any) -> Any:
+            return attrs.evolve(named, caption=captions.get(cell_key(named.name), named.caption))
+
+        questions = tuple(attrs.evolve(question, source=captioned(question.source)) for question in self.questions)
+        return attrs.evolve(self, outcome=captioned(self.outcome), questions=questions)
 
     def read(self, X: Any, stage: int | None = None) -> dict[str, FloatArray]:
         """The values of the columns that the stage needs. The others may be absent."""
@@ -96,6 +124,13 @@ class Card(CardData):
         return np.asarray(self.classes_.take(self.predict_proba(X, stage).argmax(axis=1)))
 
     @by_partition
+    def predict_group(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:
+        """The name of each row's risk group."""
+        if self.risk_groups is None:
+            raise CardError("This card has no risk groups. Give it some with --risk-groups (risk_groups=).")
+        return self.risk_groups.names_of(self.risks_of(self.answers(X, stage))[:, 0])
+
+    @by_partition
     def predict_interval(self, X: Any, level: float = 0.95, stage: int | None = None) -> FloatArray:
         """Lower and upper bounds on the risk of the event. Where an answer is not known, they cover all its bands."""
         return self.interval_of(self.answers(X, stage), level)
@@ -109,16 +144,17 @@ class Card(CardData):
         miss_cost: float | None = None,
         stop_at_interval: bool = False,
         level: float = 0.95,
+        stage: int | None = None,
     ) -> pd.DataFrame:
         """Each row's decision, from as few questions as settle it: a frame of decision, probability, stage and cost.
 
-        A row stops once no remaining answer could change the default stage's decision or, with `stop_at_interval`, once
+        A row stops once no remaining answer could change the decision of `stage` or, with `stop_at_interval`, once
         its interval at `level` clears the threshold. The threshold is given, or follows from `miss_cost`, the cost of a
         missed event where a false alarm costs 1; or else it is the card's, or 0.5. Where values that are not known could
         change the decision, `depends_on` names them.
         """
-        stopping = Stopping(self, threshold_of(threshold, miss_cost))
-        return stopping.decide(self.answers(X), level if stop_at_interval else None).set_axis(Table(X).index)
+        stopping = Stopping(self, threshold_of(threshold, miss_cost), stage)
+        return stopping.decide(self.answers(X, stage), level if stop_at_interval else None).set_axis(Table(X).index)
 
     @by_partition
     def reasons(self, X: Any, top: int = 3, stage: int | None = None) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import numpy as np
 
 from pslpipe import limits
 from pslpipe.arrays import FloatArray, IntArray
+from pslpipe.card.groups import RiskGroups
 from pslpipe.card.questions import Question, reachable_totals
 from pslpipe.card.risks import RiskTable
 from pslpipe.card.rules import Rule
@@ -36,7 +37,8 @@ class CardData:
     training columns, in order, and `pipeline` records the settings and versions that made the card. With survey weights
     or repeated people, `effective_rows` gives the rows that each class is worth. `extensions` holds whatever plain
     JSON a plugin saves with the card, under the plugin's name. `threshold` is the risk above which its user has chosen
-    to act; without one, the card gives risks and no verdict.
+    to act; without one, the card gives risks and no verdict. If it was found for a `min_sensitivity`, that is kept too.
+    `risk_groups` are the user's too.
 
     `answers` are always at `[question, row]`, for the questions up to some stage.
     """
@@ -54,6 +56,8 @@ class CardData:
     pipeline: dict[str, Any] = attrs.field(factory=dict, eq=False)
     extensions: dict[str, Any] = attrs.field(factory=dict)
     threshold: float | None = None
+    min_sensitivity: float | None = None
+    risk_groups: RiskGroups | None = None
 
     def __attrs_post_init__(self) -> None:
         if fault := _fault_in_outcome(self) or _fault_in_questions(self) or _fault_in_tables(self):
@@ -163,6 +167,8 @@ def _fault_in_outcome(card: CardData) -> str | None:
         return "its prior is no share"
     if card.threshold is not None and (card.multiclass or not 0 <= card.threshold <= 1):
         return "its threshold is no risk of an event"
+    if card.risk_groups and card.multiclass:
+        return "it has risk groups, but no event"
     return None
 
 

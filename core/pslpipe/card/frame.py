@@ -25,7 +25,7 @@ def _question_cells(question: Question | None, k: int, names: Mapping[str, str])
     if question is None:
         return {"question": "", "bands": (), "points": (), "missing": 0}
     return {
-        "question": names.get(question.column, question.column),
+        "question": names.get(question.column, question.title),
         "bands": tuple(map(str, question.bands)),
         "points": tuple(band.class_points[k] for band in question.bands),
         "missing": question.class_missing[k],

@@ -43,6 +43,11 @@ class Question:
         return self.source.name
 
     @property
+    def title(self) -> str:
+        """The column's label and unit, or else its name."""
+        return self.source.title
+
+    @property
     def missing_points(self) -> Any:
         """For a value that is not known: a whole number, or for a multiclass card a tuple with one for each class."""
         return as_shown(self.class_missing)

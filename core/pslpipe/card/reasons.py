@@ -16,7 +16,7 @@ def reasons(card: CardData, answers: IntArray, top: int) -> pd.DataFrame:
         points = question.points_by_answer[0]
         move_of = points - np.average(points, weights=card.answer_counts[i])
         bands = [*map(str, question.bands), "not known"]
-        text_of = [f"{question.column}: {band} ({move:+.1f})" for band, move in zip(bands, move_of, strict=True)]
+        text_of = [f"{question.title}: {band} ({move:+.1f})" for band, move in zip(bands, move_of, strict=True)]
         moves[i], texts[i] = move_of[answers[i]], np.array(text_of, dtype=object)[answers[i]]
     ranked = np.argsort(-np.abs(moves), axis=0, kind="stable")[:top]
     chosen = np.take_along_axis(texts, ranked, axis=0)

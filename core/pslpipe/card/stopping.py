@@ -25,6 +25,22 @@ def threshold_of(threshold: float | None, miss_cost: float | None = None) -> flo
     return float(threshold)
 
 
+def rule_out_threshold(card: CardData, sensitivity: float) -> float:
+    """The highest threshold at which the default stage finds this share of the training events.
+
+    It is a round number strictly between two risks of the card, so that no total lies on it.
+    """
+    require_number("The least sensitivity", sensitivity, 1e-9, 1.0)
+    card.require_two_classes("A least sensitivity")
+    (table,) = card.stages[card.default_stage]
+    risks, position = np.unique(table.risks, return_inverse=True)
+    found = np.bincount(position, table.events)[::-1].cumsum()[::-1] / sum(table.events)
+    first_acted = int(np.flatnonzero(found >= sensitivity - 1e-12)[-1])
+    below, above = risks[first_acted - 1] if first_acted else 0.0, risks[first_acted]
+    rounded = (round(float(below + above) / 2, digits) for digits in range(2, 18))
+    return next((threshold for threshold in rounded if below < threshold < above), float(below))
+
+
 class Stopping:
     """When a decision by the risks of the stage `last` is settled: at `threshold`, or else the card's, or else 0.5.
 

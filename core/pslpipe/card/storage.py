@@ -10,7 +10,7 @@ import cattrs.strategies
 
 from pslpipe.card.data import CardData
 from pslpipe.card.format_1 import Format1
-from pslpipe.errors import CardError
+from pslpipe.errors import CardError, PslpipeError
 from pslpipe.files import atomic_write
 
 FORMAT = "pslpipe-card"
@@ -73,7 +73,7 @@ def _structured(card_type: type[AnyCard], content: dict[str, Any], version: Any)
 
 
 def _reason(error: BaseException, expected: type | None) -> str:
-    return str(error) if isinstance(error, CardError) else cattrs.v.format_exception(error, expected)
+    return str(error) if isinstance(error, PslpipeError) else cattrs.v.format_exception(error, expected)
 
 
 def _is_a_record(pipeline: Any) -> bool:

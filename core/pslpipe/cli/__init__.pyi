@@ -1,7 +1,9 @@
 from .options import CARD as CARD
 from .options import READING as READING
 from .options import decides as decides
+from .options import makes_card as makes_card
 from .options import reads_tables as reads_tables
+from .options import takes_stage as takes_stage
 from .options import takes_threshold as takes_threshold
 from .options import takes_weights as takes_weights
 from .output import check_outputs as check_outputs

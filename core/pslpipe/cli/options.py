@@ -69,8 +69,11 @@ def reads_tables(command: click.Command) -> click.Command:
 
 
 def takes_weights(command: click.Command) -> click.Command:
-    """Put above `click.command`. Adds the options `weight` and `survey_weights`."""
+    """Put above `click.command`. Adds the options `weight`, `survey_weights` and `drop_blank_outcomes`."""
     command.params += [
+        click.Option(
+            ["--drop-blank-outcomes"], is_flag=True, help="Leave out the rows without an outcome, and count them."
+        ),
         click.Option(["--weight"], metavar="COL", help="The column of sample weights."),
         click.Option(
             ["--survey-weights/--frequency-weights"],
@@ -109,4 +112,37 @@ def takes_threshold(command: click.Command) -> click.Command:
 def decides(command: click.Command) -> click.Command:
     """As `takes_threshold`, and passes on `stop_at_interval` and `level` too."""
     takes_threshold(command).params += INTERVAL
+    return command
+
+
+def takes_stage(command: click.Command) -> click.Command:
+    """Put above `click.command`. Adds the option `stage`."""
+    help_text = "Stop after this many questions; -1 is all.  [default: the card's]"
+    command.params.append(click.Option(["--stage"], type=int, metavar="K", help=help_text))
+    return command
+
+
+def _risk_groups(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+    """Limits, or a mapping from names to limits."""
+    if text is None:
+        return None
+    parts = [part.strip().rpartition("=") for part in text.split(",")]
+    try:
+        if not any(name for name, _, _ in parts):
+            return [float(limit) for _, _, limit in parts]
+        return {name or limit: float(limit) if name else 1.0 for name, _, limit in parts}
+    except ValueError as error:
+        raise click.BadParameter("give risks such as 0.05,0.2, or name the groups, as in A=0.05,B=0.2,C") from error
+
+
+FOR_USE = [
+    click.Option(["--min-sensitivity"], type=float, metavar="S", help="Or rule out the most totals that this allows."),
+    click.Option(["--risk-groups"], callback=_risk_groups, metavar="R,R", help="The limits of groups, as in 0.05,0.2."),
+    click.Option(["--labels"], type=CARD, metavar="FILE", help="A table of column,label,unit,values, for the card."),
+]
+
+
+def makes_card(command: click.Command) -> click.Command:
+    """As `takes_threshold`, and passes on `min_sensitivity`, `risk_groups` and `labels` too."""
+    takes_threshold(command).params += FOR_USE
     return command

@@ -58,7 +58,8 @@ def fit_card(settings: Settings, X: Any, y: Any, sample_weight: Any = None) -> F
     if task.is_guided:
         rules = sharpened(rules, seen.patterns(rules), task.constraints.scores, task.policy.sharpen_nats)
     groups, stages = _counted_questions(by_column(rules), settings, task, problem, seen, target)
-    card = _card(groups, stages, settings, task, judge).with_threshold(settings.threshold)
+    card = _card(groups, stages, settings, task, judge)
+    card = card.with_choices(settings.threshold, settings.min_sensitivity, settings.risk_groups)
     return Fit(card, seen.bins, target.attributes(card))
 
 

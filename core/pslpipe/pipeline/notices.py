@@ -29,6 +29,8 @@ def notices(card: Card, bins: Bins) -> list[str]:
         )
     if card.default_stage and all(np.ptp(table.risks) < FLAT for table in card.stages[card.default_stage]):
         found.append("Every total has the same risk. Check the prefix: fixed points may go against the data.")
+    if card.min_sensitivity and card.stages[card.default_stage][0].risks[0] > (card.threshold or 0):
+        found.append("No total can be ruled out at that sensitivity: even the lowest holds too many of the events.")
     sizes = [table.events[0] for table in card.stages[0]]
     if card.multiclass and min(sizes) < RARE_CLASS * sum(sizes):
         found.append(

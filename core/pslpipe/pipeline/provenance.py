@@ -13,10 +13,13 @@ from pslpipe.plugin.options import name_of, options_of
 from pslpipe.plugin.registry import registry
 from pslpipe.search.prefix import Required
 
+# The first changes no result, and the card holds the others in full.
+UNRECORDED = ("n_jobs", "labels", "risk_groups")
+
 
 def record_of(settings: Settings, guided: bool) -> dict[str, Any]:
     """The settings and versions behind a card, as plain JSON."""
-    record = {name: _plain(value) for name, value in options_of(settings).items() if name != "n_jobs"}
+    record = {name: _plain(value) for name, value in options_of(settings).items() if name not in UNRECORDED}
     owners = ["pslpipe", "numpy", "numba", "scikit-learn"]
     for parameter in FAMILIES:
         if (choice := getattr(settings, parameter)) is not None:

@@ -11,6 +11,7 @@ import pandas as pd
 from pslpipe import limits
 from pslpipe.binning.bins import Bins
 from pslpipe.binning.planning import Planner
+from pslpipe.card.groups import RiskGroups, as_risk_groups
 from pslpipe.card.stopping import threshold_of
 from pslpipe.counts.backends import Counts
 from pslpipe.errors import SettingError, no_such
@@ -23,6 +24,7 @@ from pslpipe.search.directions import Directions
 from pslpipe.search.losses import loss_component
 from pslpipe.search.policy import SearchPolicy
 from pslpipe.search.prefix import Required, as_required, required_slot
+from pslpipe.table.captions import as_mapping
 from pslpipe.table.cohort import AUTO
 from pslpipe.table.frames import find_name
 from pslpipe.table.outcome import Label, read_outcome
@@ -108,6 +110,9 @@ class Settings:
     prior: float | None
     positive: Label | None
     threshold: float | None = attrs.field(converter=threshold_of)
+    min_sensitivity: float | None
+    risk_groups: RiskGroups | None = attrs.field(converter=as_risk_groups)
+    labels: dict[str, Any] = attrs.field(converter=as_mapping)
     costs: Any
     cost_weight: float
     budget: float | None
@@ -153,6 +158,8 @@ class Settings:
         for choice in points.values() if isinstance(points, Mapping) else [points]:
             if choice not in MISSING_POINTS:
                 raise SettingError(no_such("choice of missing_points called", choice, MISSING_POINTS))
+        if self.min_sensitivity is not None:
+            require_number("min_sensitivity", self.min_sensitivity, 1e-9, 1.0)
         if self.prior is not None and self.pu is None:
             raise SettingError("A prior is for positive-unlabelled data: choose a sampler too, with --pu (pu=).")
         if not isinstance(self.search_policy, SearchPolicy | None):
@@ -215,6 +222,7 @@ class Settings:
             include=[*self.include, *(item.column for item in self.prefix), *self.directions],
             ignore=self.ignore,
             possibly_missing=self.possibly_missing,
+            captions=self.labels,
             sampled=self.max_bins is not None,
             survey_weights=self.survey_weights,
             group=self.group,

@@ -1,3 +1,8 @@
+from .captions import Caption as Caption
+from .captions import Codebook as Codebook
+from .captions import Entry as Entry
+from .captions import as_mapping as as_mapping
+from .captions import read_codebook as read_codebook
 from .cohort import Cohort as Cohort
 from .cohort import CohortReader as CohortReader
 from .cohort import Drawn as Drawn
@@ -8,6 +13,7 @@ from .columns import numeric as numeric
 from .columns import spread as spread
 from .columns import to_number as to_number
 from .evidence import WeightSums as WeightSums
+from .frames import CODEBOOK as CODEBOOK
 from .frames import PERCENT_COLUMNS as PERCENT_COLUMNS
 from .frames import Cells as Cells
 from .frames import Table as Table

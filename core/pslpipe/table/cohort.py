@@ -1,5 +1,6 @@
 """From a user's table, outcome and weights to typed training rows."""
 
+import functools
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
-from pslpipe.errors import DataError, PslpipeWarning
+from pslpipe.errors import DataError, PslpipeWarning, listed
+from pslpipe.table.captions import Entry, read_codebook
 from pslpipe.table.columns import Column, Kind
 from pslpipe.table.evidence import Evidence, WeightSums
 from pslpipe.table.frames import Table
-from pslpipe.table.inference import infer_column
+from pslpipe.table.inference import by_codebook, infer_column
 from pslpipe.table.left_out import IGNORED, left_out_notices
 from pslpipe.table.outcome import Label, Outcome, as_labels, read_outcome
+from pslpipe.table.spelling import cell_key
 from pslpipe.table.triage import remarks_on_values, survey
 from pslpipe.table.weights import are_frequencies, read_weights, require_explained
 
@@ -76,6 +79,7 @@ class CohortReader:
     include: Collection[Name] = ()
     ignore: Collection[Name] = ()
     possibly_missing: Mapping[Name, float] = attrs.field(factory=dict)
+    captions: Mapping[str, Any] = attrs.field(factory=dict)
     typed: bool = True  # False reads only the outcome and the weights
     sampled: bool = True  # whether a large table's columns are judged by a sample of its rows
     survey_weights: bool | None = None
@@ -96,11 +100,12 @@ class CohortReader:
                 kept = weights > 0
                 table, y, weights = table.take(kept), y[kept], weights[kept]
         frequencies = are_frequencies(weights, self.survey_weights)
-        outcome, labels = self.read_outcome(y, self.positive)
+        codebook = read_codebook(table.codebook, self.captions)
+        outcome, labels = self._captioned_outcome(y, codebook)
         sample = drawn.rows if drawn else self._sample(table.n_rows, weights if frequencies else None)
         cohort = Cohort(table, {}, {}, outcome, labels, weights, sample=sample, y=y)
         if self.typed:
-            cohort = self._with_columns(cohort, drawn.n_rows if drawn else table.n_rows)
+            cohort = self._with_columns(cohort, drawn.n_rows if drawn else table.n_rows, codebook)
         if drawn:
             return cohort
         if weights is not None and self.survey_weights is None:
@@ -111,7 +116,13 @@ class CohortReader:
             weights = (np.ones(table.n_rows) if weights is None else weights) * evidence.scale
         return attrs.evolve(cohort, weights=weights, evidence=evidence)
 
-    def _with_columns(self, cohort: Cohort, n_rows: int) -> Cohort:
+    def _captioned_outcome(self, y: Any, codebook: Mapping[str, Entry]) -> tuple[Outcome, IntArray]:
+        """The event may be given by its name, where the outcome is coded."""
+        named = codebook.get(cell_key(getattr(y, "name", "")), Entry()).caption
+        outcome, labels = self.read_outcome(y, named.code_of(self.positive) or self.positive)
+        return attrs.evolve(outcome, caption=codebook.get(cell_key(outcome.name), Entry()).caption), labels
+
+    def _with_columns(self, cohort: Cohort, n_rows: int, codebook: Mapping[str, Entry]) -> Cohort:
         table = cohort.table
         group = [] if self.group in (AUTO, None) else [self.group]
         ignored = [table.names[table.find(name)] for name in (*self.ignore, *group)]
@@ -120,18 +131,21 @@ class CohortReader:
         kinds: dict[int, Kind] = {table.find(name): "category" for name in found.codes}
         kinds |= {table.find(name): kind for name, kind in self.kinds.items()}
         markers, orders = self._markers(table), {table.find(name): order for name, order in self.orders.items()}
-        columns, values, remarks = {}, {}, list[str]()
+        columns, values, remarks = {}, {}, self._stray_labels(cohort)
         for position, (name, cells) in enumerate(zip(table.names, table.all_cells, strict=True)):
             if name not in left_out:
-                kind, missing = kinds.get(position), markers.get(position, ())
-                typed = infer_column(
+                infer = functools.partial(
+                    infer_column,
                     name,
                     cells,
                     table.row_name,
-                    kind=kind,
-                    missing=missing,
+                    kind=kinds.get(position),
+                    missing=markers.get(position, ()),
                     labels=cohort.labels,
                     order=orders.get(position),
+                )
+                typed = (
+                    by_codebook(infer, codebook[cell_key(name)]) if codebook and cell_key(name) in codebook else infer()
                 )
                 is_percent = typed.column.kind == "number" and table.is_percent(position, cells)
                 columns[name] = attrs.evolve(typed.column, percent=True) if is_percent else typed.column
@@ -146,6 +160,11 @@ class CohortReader:
             left_out=left_out,
             remarks=remarks + remarks_on_values(columns, sampled),
         )
+
+    def _stray_labels(self, cohort: Cohort) -> list[str]:
+        known = set(map(cell_key, [*cohort.table.names, cohort.outcome.name])) if self.captions else set()
+        strays = [repr(name) for name in self.captions if cell_key(name) not in known]
+        return [f"The labels name columns that are not among the predictors: {listed(strays, 8)}."] if strays else []
 
     def _with_gaps_of_use(self, table: Table, values: Mapping[str, FloatArray]) -> dict[str, FloatArray]:
         """The `possibly_missing` columns, with as many gaps as they will have when the card is used."""

@@ -13,6 +13,7 @@ import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError
+from pslpipe.table.captions import Caption
 from pslpipe.table.frames import Cells, Table
 from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key, written_number
 
@@ -29,7 +30,7 @@ class Column:
 
     `percent` says that the training cells were percentages, and `typical` is their usual size. The two tell 12 from 0.12.
     `range` holds the lowest and the highest number in training, and `whole` says that all were whole. If `ordered`, the
-    `categories` run from low to high.
+    `categories` run from low to high. `caption` has the words for the column and its values.
     """
 
     name: str
@@ -43,6 +44,18 @@ class Column:
     range: tuple[float, float] | None = None
     whole: bool = False
     ordered: bool = False
+    caption: Caption = Caption()  # noqa: RUF009
+
+    @property
+    def title(self) -> str:
+        """As in "Age at entry, years"."""
+        return ", ".join(filter(None, [self.caption.label or self.name, self.caption.unit]))
+
+    @cached_property
+    def shown_categories(self) -> tuple[str, ...]:
+        """The `categories` under their names."""
+        named = {self._position_of_code(code): name for code, name in self.caption.values}
+        return tuple(named.get(position, category) for position, category in enumerate(self.categories))
 
     @cached_property
     def case_matters(self) -> bool:
@@ -55,7 +68,13 @@ class Column:
 
     @cached_property
     def spellings(self) -> dict[str, int]:
-        """The position in `categories` that each key stands for."""
+        """The position in `categories` that each key stands for. A coded value may come as its name too."""
+        if not self.caption.values:
+            return self._own_spellings
+        return {self.key(name): i for i, name in enumerate(self.shown_categories)} | self._own_spellings
+
+    @cached_property
+    def _own_spellings(self) -> dict[str, int]:
         positions = {self.key(category): position for position, category in enumerate(self.categories)}
         if self.kind == "yes/no":
             positions = {word: int(value) for word, value in YES_NO_SPELLINGS.items()}
@@ -72,10 +91,10 @@ class Column:
 
         A code comes back as 1 for 01, or as 3.0 or 3.000 for 3, from any tool that takes it for a quantity.
         """
-        numbers = {key: float(key) for key in self.spellings if CODE.fullmatch(key)}
+        numbers = {key: float(key) for key in self._own_spellings if CODE.fullmatch(key)}
         uses = Counter(numbers.values())
         return {
-            number: self.spellings[key]
+            number: self._own_spellings[key]
             for key, number in numbers.items()
             if uses[number] == 1 or key == as_text(number)
         }
@@ -83,8 +102,12 @@ class Column:
     def position_of(self, cell: object) -> float:
         """The position of a cell's category, or NaN if it has none."""
         key = self.key(cell)
-        if key in self.spellings:
-            return self.spellings[key]
+        return self.spellings[key] if key in self.spellings else self._position_of_code(cell)
+
+    def _position_of_code(self, cell: object) -> float:
+        key = self.key(cell)
+        if key in self._own_spellings:
+            return self._own_spellings[key]
         number = written_number(key.lower()) if self.codes else None
         return np.nan if number is None else self.codes.get(number, np.nan)
 

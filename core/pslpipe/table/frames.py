@@ -16,6 +16,8 @@ SHORT = 10_000
 PROBE_ROWS = 200
 # The key in a frame's `attrs` under which a reader lists the columns that were written as percentages.
 PERCENT_COLUMNS = "percent_columns"
+# And the one for the file's own `Codebook`.
+CODEBOOK = "codebook"
 Method = TypeVar("Method", bound=Callable[..., Any])
 Cells = np.ndarray[Any, Any] | pd.api.extensions.ExtensionArray
 
@@ -65,6 +67,10 @@ class Table:
     def percent_columns(self) -> Sequence[str]:
         names: Sequence[str] = self._data.attrs.get(PERCENT_COLUMNS, ()) if isinstance(self._data, pd.DataFrame) else ()
         return names
+
+    @property
+    def codebook(self) -> Any:
+        return self._data.attrs.get(CODEBOOK) if isinstance(self._data, pd.DataFrame) else None
 
     def is_percent(self, position: int, cells: Cells) -> bool:
         """Whether a column is written as percentages, or was in the file that it came from."""

@@ -1,5 +1,6 @@
 """Decides each training column's type from its cells."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -11,6 +12,7 @@ import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError, SettingError, listed
+from pslpipe.table.captions import Entry
 from pslpipe.table.columns import Column, Kind, RowName, distinct, not_a_number, numeric, spread, to_number
 from pslpipe.table.frames import Cells
 from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key, written_number
@@ -77,6 +79,19 @@ def infer_column(
     written = {text for text, key in zip(texts, keys, strict=True) if key}
     remarks = tuple(_remarks(column, written, declared=kind is not None))
     return Typed(column, spread([column.spellings.get(key, np.nan) for key in keys], codes), remarks)
+
+
+def by_codebook(infer: "functools.partial[Typed]", entry: Entry) -> Typed:
+    """`infer_column`, with what a codebook says. Numbers that all have names are codes, unless the user says otherwise."""
+    caption, declared = entry.caption, infer.keywords
+    infer = functools.partial(infer, missing=[*declared["missing"], *entry.missing])
+    typed = infer()
+    if caption.values and declared["kind"] != "number" and declared["order"] is None and typed.column.kind != "yes/no":
+        found = typed.column.categories or np.unique(typed.values[~np.isnan(typed.values)])[: len(caption.values) + 1]
+        if all(map(caption.name_of, found)):
+            order = [code for code, _ in caption.values] if entry.ordered else None
+            typed = infer(kind="category", order=order)._replace(remarks=())
+    return typed._replace(column=attrs.evolve(typed.column, caption=caption))
 
 
 def _as_number(column: Column, values: FloatArray, declared: bool) -> Typed:

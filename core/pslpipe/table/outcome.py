@@ -9,6 +9,7 @@ import pandas as pd
 from pslpipe import limits
 from pslpipe.arrays import IntArray
 from pslpipe.errors import DataError, SettingError, listed, no_such
+from pslpipe.table.captions import Caption
 from pslpipe.table.spelling import YES_NO_SPELLINGS, cell_key, plain
 
 Label = bool | int | float | str
@@ -26,6 +27,15 @@ class Outcome:
     event: Label | None
     against_rest: bool = False
     blanks_allowed: bool = False  # with positive-unlabelled data, where a blank is not known to be an event
+    caption: Caption = Caption()  # noqa: RUF009
+
+    @property
+    def title(self) -> str:
+        return self.caption.label or self.name
+
+    def shown(self, label: Label | None) -> str:
+        """A class under its name."""
+        return self.caption.name_of(label) or str(label)
 
     @property
     def event_position(self) -> int:
@@ -125,7 +135,7 @@ def _distinct_labels(y: Any, blanks_allowed: bool) -> tuple[IntArray, list[Label
         first = y.index[rows[0]] if isinstance(y, pd.Series) else rows[0]
         raise DataError(
             f"The outcome is missing (blank, NaN or infinity) in {len(rows):,} row(s), first in row {first}. "
-            "Fill those rows in, or remove them (for a file, with --skip-row)."
+            "Fill those rows in, or leave them out (for a file, with --drop-blank-outcomes)."
         )
     if not all(isinstance(label, Label) for label in labels):
         kind = type(next(label for label in labels if not isinstance(label, Label))).__name__.capitalize()

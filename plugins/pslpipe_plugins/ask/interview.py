@@ -5,15 +5,16 @@ from pslpipe import Card, IntArray
 from pslpipe.card import Stopping
 from pslpipe.errors import no_such
 from pslpipe.table import MISSING_SPELLINGS, Column, cell_key, with_decimal_point
-from pslpipe_plugins.layout import card_text
+from pslpipe_plugins.layout import card_text, verdicts
 from pslpipe_plugins.layout.usual import is_ambiguous, is_plausible, usual_range
-from pslpipe_plugins.layout.words import percent, printable, signed
+from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, signed
 
 NOT_KNOWN = MISSING_SPELLINGS - {""} | {"unknown", "not known"}
 MOST_LISTED = 12
 
 
-def interview(card: Card, stopping: Stopping | None, level: float, stop_at_interval: bool) -> None:
+def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> None:
+    stopping = Stopping(card, last=stage) if stop_at_interval or card.threshold is not None else None
     values: dict[str, float] = {}
     answers = np.empty((0, 1), int)
 
@@ -26,25 +27,34 @@ def interview(card: Card, stopping: Stopping | None, level: float, stop_at_inter
 
     _say(f"{card_text.title(card)}. Before any question: {risk()}.")
     _say('Answer "unknown" if you do not know.\n')
-    while len(answers) < card.default_stage and not verdict():
+    while len(answers) < stage and not verdict():
         question = card.questions[len(answers)]
         if question.column not in values:
             values[question.column] = _value_of(question.source)
         answer = question.answer(values[question.column])
         answers = np.vstack([answers, [answer]])
         band, points = [*question.bands, "not known"][answer], signed(question.points_by_answer[0, answer])
-        _say(f"  {question.column} is {band}: {points}. Total {card.totals_of(answers)[0, 0]}, risk {risk()}.")
-    _say(f"\n{_conclusion(stopping, answers, verdict(), len(values))}" if stopping else f"\nThe risk is {risk()}.")
+        total = card.totals_of(answers)[0, 0]
+        _say(f"  {isolated(question.title)} is {isolated(str(band))}: {points}. Total {total}, risk {risk()}.")
+
+    _say(
+        f"\n{_conclusion(card, stopping, answers, verdict(), len(values))}" if stopping else f"\nThe risk is {risk()}."
+    )
+    if card.risk_groups and len(answers) == stage:
+        (least,), (most,) = card.possible_totals(answers)
+        _say(f"Risk group: {verdicts.group_span(card, stage, least, most)}.")
 
 
-def _conclusion(stopping: Stopping, answers: IntArray, verdict: int, n_asked: int) -> str:
-    threshold = percent(stopping.threshold)
+def _conclusion(card: Card, stopping: Stopping, answers: IntArray, verdict: int, n_asked: int) -> str:
+    threshold = exact_percent(stopping.threshold)
     if not verdict:
-        missing = ", ".join(name for name, matters in stopping.depends_on(answers).items() if matters[0])
+        missing = "; ".join(
+            card.column_named[name].title for name, is_open in stopping.depends_on(answers).items() if is_open[0]
+        )
         return f"No verdict: the risk could be on either side of {threshold}, depending on {missing}."
     why = "Whatever the other answers, the risk would end" if stopping.verdicts(answers)[0] else "The interval lies"
-    decision, side = ("high", "above") if verdict > 0 else ("low", "below")
-    return f"Decision after {n_asked} question(s): {decision} risk. {why} {side} the threshold of {threshold}."
+    decision, side = verdicts.decisions(card)[verdict > 0], "above" if verdict > 0 else "below"
+    return f"Decision after {n_asked} question(s): {decision}. {why} {side} the threshold of {threshold}."
 
 
 def _say(text: str) -> None:
@@ -52,16 +62,16 @@ def _say(text: str) -> None:
 
 
 def _value_of(column: Column) -> float:
-    hint = ", ".join(column.categories) if 0 < len(column.categories) <= MOST_LISTED else usual_range(column)
+    hint = ", ".join(column.shown_categories) if 0 < len(column.categories) <= MOST_LISTED else usual_range(column)
     while True:
-        typed = click.prompt(printable(f"{column.name} ({hint})" if hint else column.name), type=str)
+        typed = click.prompt(printable(f"{column.title} ({hint})" if hint else column.title), type=str)
         if not np.isnan(position := column.position_of(typed)):
             return position
         text = cell_key(typed)
         if text in NOT_KNOWN:
             return np.nan
         if column.kind != "number":
-            _say(no_such("answer", text, [*column.categories, "unknown"]))
+            _say(no_such("answer", text, [*column.shown_categories, "unknown"]))
             continue
         number = None if is_ambiguous(text, column) else column.value_of(with_decimal_point(text))
         if number is None:

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 import pslpipe
-from pslpipe.cli import check_outputs, reads_tables, takes_weights
+from pslpipe.cli import check_outputs, makes_card, reads_tables, takes_weights
 
 
 @reads_tables
+@makes_card
 @takes_weights
 @click.command()
 @click.argument("points")
@@ -25,31 +26,39 @@ def command(
     positive: str | None,
     weight: str | None,
     survey_weights: bool | None,
+    drop_blank_outcomes: bool,
     out: str | None,
     reading: pslpipe.ReadOptions,
-    **components: str,
+    **options: Any,
 ) -> None:
     """Find the best order for the items of an existing score, and calibrate each stage on the table DATA.
 
     POINTS is a table with the columns column, operator, value and points. The operators are >, >=, <, <=, =, missing
     and in, whose values are separated by |.
     """
-    check_outputs([out], [points, data])
+    check_outputs([out], [points, data, options["labels"]])
     import attrs
 
     from pslpipe_plugins.cascadize.fitting import cascadize
     from pslpipe_plugins.cascadize.items import FIELDS, read_items
-    from pslpipe_plugins.commands.samples import evident_event, read_sample
+    from pslpipe_plugins.commands.samples import evident_event, outcome_caption, read_sample
 
     score = pslpipe.read_table(points, pslpipe.ReadOptions(expected=FIELDS, text=["column"], keep_last_row=True))
     codes = [item.column for item in read_items(score) if item.operator == "in"]
-    sample = read_sample(data, attrs.evolve(reading, text=codes), target, weight=weight, survey=survey_weights)
-    event = positive or evident_event(sample.y)
+    sample = read_sample(
+        data,
+        attrs.evolve(reading, text=codes),
+        target,
+        weight=weight,
+        survey=survey_weights,
+        drop_blank=drop_blank_outcomes,
+    )
+    event = positive or evident_event(sample.y, caption=outcome_caption(sample, options["labels"]))
     settings: dict[str, Any] = {
         "positive": event,
         "missing_values": attrs.evolve(reading, outcomes=[target]).markers_by_column(list(sample.X.columns)),
         "survey_weights": sample.survey,
-        **components,
+        **options,
     }
     card = cascadize(score, sample.X, sample.y, sample.weights, **settings)
     if out:

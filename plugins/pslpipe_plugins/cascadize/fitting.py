@@ -6,7 +6,7 @@ import numpy as np
 
 from pslpipe import Card, Question, Rule, SettingError
 from pslpipe.pipeline import card_from_questions
-from pslpipe.table import Cohort, CohortReader, Table
+from pslpipe.table import Cohort, CohortReader, Table, as_mapping
 from pslpipe_plugins.cascadize.items import Item, read_items
 
 
@@ -19,12 +19,17 @@ def cascadize(
     positive: Any = None,
     missing_values: Any = (),
     survey_weights: bool | None = None,
+    threshold: float | None = None,
+    min_sensitivity: float | None = None,
+    risk_groups: Any = None,
+    labels: Any = None,
     **components: Any,
 ) -> Card:
     """A card with the score's own conditions and points, in their best order, calibrated on `X` and `y`.
 
     `score` is a frame with the columns column, operator, value and points, or a list of such rows. Items on one column
     are one question, and a value that is not known gets neutral points.
+    The settings are those of `ProbabilisticScoringList`.
     `components` may name a `calibrator`, a `stage_loss` and a `cascade_loss`.
     """
     items, table = read_items(score), Table(X)
@@ -34,6 +39,7 @@ def cascadize(
         kinds={name: "category" for name, item in zip(names, items, strict=True) if item.operator == "in"},
         missing_values=missing_values,
         survey_weights=survey_weights,
+        captions=as_mapping(labels),
         include=names,
         ignore=set(table.names) - set(names),
     )
@@ -48,7 +54,7 @@ def cascadize(
     questions = [_question(on_column, cohort, name) for name, on_column in items_on.items()]
     card = card_from_questions(questions, cohort, reorder=True, **components)
     _refuse_if_reversed(card)
-    return card
+    return card.with_choices(threshold, min_sensitivity, risk_groups)
 
 
 def _question(items: Sequence[Item], cohort: Cohort, name: str) -> Question:

@@ -72,7 +72,7 @@ class Python:
         lookups, (risks,) = ScoringTable.of(card, stage)
         return FUNCTION.format(
             name=self.name,
-            prediction=_prediction(card, stage),
+            prediction=_prediction(card, stage) + _group(card, risks),
             padding=PADDING,
             questions=textwrap.indent("\n".join(map(_literal, lookups)), " " * 8),
             risks="\n".join(f"        {total}: {risk!r}," for total, risk in risks.items()),
@@ -87,6 +87,12 @@ def _prediction(card: Card, stage: int) -> str:
     other, event = stopping.labels_of(np.array([False, True])).tolist()
     choice = repr(other) if stopping.high[-1] is None else f"{event!r} if points >= {stopping.high[-1]} else {other!r}"
     return f', "prediction": {choice}'
+
+
+def _group(card: Card, risks: dict[int, float]) -> str:
+    if card.risk_groups is None:
+        return ""
+    return f', "group": {dict(zip(risks, card.risk_groups.names_of(list(risks.values())), strict=True))!r}[points]'
 
 
 def _literal(lookup: Lookup) -> str:

@@ -43,6 +43,13 @@ class Sql:
         risk = "".join(f"{INDENT}WHEN {total} THEN {_number(risk)}" for total, risk in risks.items())
         results = [f"{alias} AS {name}" for alias, name in kept.items()]
         results += ["points AS points", f"CASE points{risk}\n    END AS probability"]
+        if card.risk_groups:
+            by_total = card.risk_groups.names_of(list(risks.values()))
+            groups = [
+                f"WHEN points <= {total} THEN {_text(name)}"
+                for name, total in dict(zip(by_total, risks, strict=True)).items()
+            ]
+            results.append(f'CASE {" ".join(groups)} END AS "group"')
         results += [] if card.threshold is None else [_prediction(Stopping(card, last=stage))]
         return _select(results, f"({query})", "scored") + "\n"
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from pslpipe import Card
-from pslpipe.card import CardData, Stopping, format_number
+from pslpipe.card import CardData, format_number
+from pslpipe.table import YES_NO_SPELLINGS, cell_key
+from pslpipe_plugins.layout import verdicts
 from pslpipe_plugins.layout.joining import joined_totals
-from pslpipe_plugins.layout.words import Rows, percent
+from pslpipe_plugins.layout.words import Rows, column_widths, isolated, percent
 
 Renaming = Mapping[str, str] | None
 INSTRUCTIONS = "Ask the questions in order, add up the points, and look up the total."
@@ -15,9 +17,13 @@ MULTICLASS_INSTRUCTIONS = " Keep one total for each class, and divide each risk 
 
 
 def title(card: CardData) -> str:
+    outcome = card.outcome
     if card.multiclass:
-        return f"Probability of each {card.outcome.name}"
-    return f"Risk of {card.outcome.name} = {card.outcome.event}"
+        return f"Probability of each {isolated(outcome.title)}"
+    event = outcome.shown(outcome.event)
+    if outcome.caption.label and YES_NO_SPELLINGS.get(cell_key(event)) == 1:
+        return f"Risk of {isolated(outcome.title)}"
+    return f"Risk of {isolated(outcome.title)} = {isolated(event)}"
 
 
 def cohort(card: Card) -> str:
@@ -47,14 +53,14 @@ def preamble(card: Card, stage: int) -> list[str]:
 
 def question_rows(card: Card, stage: int, names: Renaming = None) -> Rows:
     """A header, and for each question a row for each band. The first also has what holds for the whole question."""
-    labels = list(map(str, card.outcome.classes)) if card.multiclass else ["points"]
+    labels = list(map(card.outcome.shown, card.outcome.classes)) if card.multiclass else ["points"]
     extras = _extra_columns(card, stage)
     rows = [["", "question", "answer", *labels, *extras]]
     for number, question in enumerate(card.questions[:stage], 1):
-        answers = [[str(band), *map(str, band.class_points)] for band in question.bands]
+        answers = [[isolated(str(band)), *map(str, band.class_points)] for band in question.bands]
         if card.multiclass:
             answers.append(["not known", *map(str, question.class_missing)])
-        name = (names or {}).get(question.column, question.column)
+        name = isolated((names or {}).get(question.column, question.title))
         rows.append([str(number), name, *answers[0], *(cells[number - 1] for cells in extras.values())])
         rows += [["", "", *answer, *[""] * len(extras)] for answer in answers[1:]]
     return rows
@@ -67,40 +73,33 @@ def _extra_columns(card: Card, stage: int) -> dict[str, list[str]]:
         extras["not known"] = [str(question.missing_points) for question in card.questions[:stage]]
     if any(column.cost != 1 for column in card.columns):
         extras["cost so far"] = [f"{cost:g}" for cost in card.stage_costs[1 : stage + 1]]
-    if any(stops := _stops(card, stage)):
+    if any(stops := verdicts.stops(card, stage)):
         extras[STOP_HEADING] = stops
     return extras
 
 
-def _stops(card: Card, stage: int) -> list[str]:
-    """After each question, the totals that settle the decision."""
-    if card.threshold is None or _is_foregone(stopping := Stopping(card, last=stage)):
-        return []
-    stops = []
-    for low, high in zip(stopping.low[1:], stopping.high[1:], strict=True):
-        verdicts = [f"{low} or less: low"] * (low is not None) + [f"{high} or more: high"] * (high is not None)
-        stops.append("; ".join(verdicts))
-    return stops
-
-
-def _is_foregone(stopping: Stopping) -> bool:
-    return stopping.low[0] is not None or stopping.high[0] is not None
-
-
 def risk_tables(card: Card, stage: int, k: int = 0) -> list[Rows]:
     """For column `k` of the points, a row of totals and one of their risks, with near-equal totals joined."""
-    runs = joined_totals(card.stages[stage][k], card.threshold)
+    groups = card.risk_groups
+    limits = [*([] if card.threshold is None else [card.threshold]), *(groups.limits if groups else ())]
+    runs = joined_totals(card.stages[stage][k], limits)
     totals = [
         f"{run.first}" if run.first == run.last else f"{run.first}{'-' if run.first >= 0 else ' to '}{run.last}"
         for run in runs
     ]
-    label = f"risk of {card.outcome.classes[k]}" if card.multiclass else "risk"
-    return _folded([["total", *totals], [label, *(percent(run.risk) for run in runs)]])
+    rows = [["total", *totals], [_risk_label(card, k), *(percent(run.risk) for run in runs)]]
+    if groups:
+        rows.append(["group", *groups.names_of([run.risk for run in runs])])
+    return _folded(rows)
+
+
+def _risk_label(card: Card, k: int) -> str:
+    return f"risk of {isolated(card.outcome.shown(card.outcome.classes[k]))}" if card.multiclass else "risk"
 
 
 def _folded(rows: Rows) -> list[Rows]:
     """A table that is wider than the page as several of about equal width, each with the first column."""
-    label_width, *widths = (max(map(len, cells)) + 2 for cells in zip(*rows, strict=True))
+    label_width, *widths = (width + 2 for width in column_widths(rows))
     n_parts = -(-(max(widths) * len(widths)) // max(PAGE_WIDTH - label_width - max(widths), 1))
     size = len(widths) if label_width + sum(widths) <= PAGE_WIDTH else -(-len(widths) // n_parts)
     return [[[row[0], *row[start : start + size]] for row in rows] for start in range(1, len(widths) + 1, size)]
@@ -116,7 +115,7 @@ def grid_rows(card: Card, stage: int, k: int = 0) -> Rows:
 
 
 def grid_heading(card: Card, k: int) -> str:
-    return f"Risk{f' of {card.outcome.classes[k]}' if card.multiclass else ''} by total points, after each question"
+    return f"R{_risk_label(card, k)[1:]} by total points, after each question"
 
 
 def stage_label(card: Card, stage: int) -> str:
@@ -126,18 +125,17 @@ def stage_label(card: Card, stage: int) -> str:
 def notes(card: Card, stage: int) -> list[str]:
     """The paragraphs below the tables."""
     found = []
+    if card.risk_groups:
+        ranges = zip(card.risk_groups.names, verdicts.group_ranges(card), strict=True)
+        found.append(f"Risk groups: {'; '.join(f'{isolated(name)}, {risks}' for name, risks in ranges)}.")
     if stage and card.threshold is not None:
-        stopping, level = Stopping(card, last=stage), percent(card.threshold)
-        if _is_foregone(stopping):
-            found.append(f"Every total is {'below' if stopping.high[0] is None else 'above'} a risk of {level}.")
-        else:
-            found.append(
-                f"Above {level} is high risk, and below it low risk. A stop holds whatever the remaining answers are. "
-                "If a value is not known, a verdict counts only if it holds for each of that question's answers."
-            )
+        found.append(verdicts.threshold_note(card, stage))
     if stage > card.default_stage:
         found.append(f"Predictions stop after question {card.default_stage}: later ones gained too little.")
     for column in card.columns_by_stage[stage]:
         if markers := [*map(format_number, column.missing_values), *column.missing_text]:
-            found.append(f"In {column.name}, {' and '.join(markers)} counts as missing.")
+            found.append(f"{isolated(column.title)}: {' and '.join(markers)} counts as missing.")
+        if column.kind == "number" and column.caption.values:
+            named = "; ".join(f"{code} is {isolated(name)}" for code, name in column.caption.values)
+            found.append(f"{isolated(column.title)}: {named}.")
     return found

@@ -1,6 +1,7 @@
 """Neighbouring totals whose risks a reader need not tell apart."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,22 +23,22 @@ class Run(NamedTuple):
     risk: float
 
 
-def joined_totals(table: RiskTable, threshold: float | None) -> list[Run]:
-    """No run has risks on both sides of the threshold."""
+def joined_totals(table: RiskTable, limits: Sequence[float]) -> list[Run]:
+    """No run has risks on both sides of one of the `limits`."""
     if len(table.totals) <= FEW_TOTALS:
         return [Run(total, total, risk) for total, risk in zip(table.totals, table.risks, strict=True)]
     weights = np.add(table.events, table.non_events) + 1e-9
     runs, start = [], 0
     for end in range(1, len(table.totals) + 1):
-        if end == len(table.totals) or not _are_near(table.risks[start], table.risks[end], threshold):
+        if end == len(table.totals) or not _are_near(table.risks[start], table.risks[end], limits):
             risk = np.average(table.risks[start:end], weights=weights[start:end])
             runs.append(Run(table.totals[start], table.totals[end - 1], float(risk)))
             start = end
     return runs
 
 
-def _are_near(lower: float, higher: float, threshold: float | None) -> bool:
-    if threshold is not None and lower < higher and lower <= threshold <= higher:
+def _are_near(lower: float, higher: float, limits: Sequence[float]) -> bool:
+    if lower < higher and any(lower <= limit <= higher for limit in limits):
         return False
     has_near_odds = higher * (1 - lower) <= math.exp(WIDEST_LOG_ODDS) * lower * (1 - higher)
     return higher - lower <= (WIDEST_RISKS if has_near_odds else NEGLIGIBLE)

@@ -1,16 +1,15 @@
 """The card in a terminal."""
 
-import textwrap
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 
 import attrs
+import wcwidth
 
 from pslpipe import Card, number_option
 from pslpipe_plugins.layout import card_text
-from pslpipe_plugins.layout.words import Rows, aligned, printable
+from pslpipe_plugins.layout.words import Rows, aligned, column_widths, paragraph, printable
 
-TEXT_WIDTH = 88
 NARROWEST_CELL, LONGEST_WORD = 12, 32
 NAME, ANSWER = 1, 2
 
@@ -27,7 +26,7 @@ class Text:
     def __call__(self, card: Card, stage: int) -> str:
         card = card.with_threshold(self.threshold)
         parts = [printable(f"{card_text.title(card)}      {card_text.cohort(card)}")]
-        parts += map(_paragraph, card_text.preamble(card, stage))
+        parts += map(paragraph, card_text.preamble(card, stage))
         if stage:
             parts.append(_questions(card_text.question_rows(card, stage, self.names)))
         for k in range(len(card.stages[0])):
@@ -36,21 +35,17 @@ class Text:
             parts.append(
                 f"{printable(card_text.grid_heading(card, k))}\n{aligned(card_text.grid_rows(card, stage, k), ())}"
             )
-        parts.append("\n".join(map(_paragraph, card_text.notes(card, stage))))
+        parts.append("\n".join(map(paragraph, card_text.notes(card, stage))))
         return "\n\n".join(parts).rstrip()
-
-
-def _paragraph(text: str) -> str:
-    return textwrap.fill(printable(text), TEXT_WIDTH)
 
 
 def _questions(rows: Rows) -> str:
     """Long names and answers are wrapped, so that the table fits the page."""
     rows = [list(map(printable, row)) for row in rows]
     has_stops = rows[0][-1] == card_text.STOP_HEADING
-    if has_stops and _is_too_wide(_widths(rows)):
+    if has_stops and _is_too_wide(column_widths(rows)):
         _split_stops(rows)
-    widths = _widths(rows)
+    widths = column_widths(rows)
     narrowest = {place: _longest_word(row[place] for row in rows) + 1 for place in (ANSWER, NAME)}
     while _is_too_wide(widths):
         if not (loose := [place for place, least in narrowest.items() if widths[place] > least]):
@@ -59,8 +54,8 @@ def _questions(rows: Rows) -> str:
     lines: Rows = []
     name_lines: list[str] = []
     for number, row in enumerate(rows):
-        name_lines = name_lines or textwrap.wrap(row[NAME], widths[NAME])
-        answer_lines = textwrap.wrap(row[ANSWER], widths[ANSWER], subsequent_indent=" ", break_on_hyphens=False)
+        name_lines = name_lines or wcwidth.wrap(row[NAME], widths[NAME])
+        answer_lines = wcwidth.wrap(row[ANSWER], widths[ANSWER], subsequent_indent=" ", break_on_hyphens=False)
         is_last_band = number + 1 == len(rows) or bool(rows[number + 1][0])
         cells = list(row)
         for place in range(max(len(answer_lines), len(name_lines) * is_last_band, 1)):
@@ -70,10 +65,6 @@ def _questions(rows: Rows) -> str:
             cells = [""] * len(row)
     stop_column = [len(widths) - 1] if has_stops else []
     return aligned(lines, left=(NAME, ANSWER, *stop_column))
-
-
-def _widths(rows: Rows) -> list[int]:
-    return [max(map(len, cells)) for cells in zip(*rows, strict=True)]
 
 
 def _is_too_wide(widths: list[int]) -> bool:
@@ -89,5 +80,5 @@ def _split_stops(rows: Rows) -> None:
 
 
 def _longest_word(texts: Iterable[str]) -> int:
-    longest = max((len(word) for text in texts for word in text.split()), default=0)
+    longest = max((wcwidth.width(word) for text in texts for word in text.split()), default=0)
     return min(max(longest, NARROWEST_CELL), LONGEST_WORD)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pslpipe import Card
 from pslpipe.card import Stopping
-from pslpipe_plugins.layout.words import percent, printable, signed
+from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, signed
 
 FILLS = {None: "#ffffff", "low": "#d9ecf5", "high": "#fbe0d2"}
 # For a question's bands, in turn.
@@ -16,13 +16,14 @@ class Node(NamedTuple):
     total: int
     risk: float
     share: float  # of the training cases that have this total at this stage
-    verdict: str | None
+    verdict: str | None  # "low" or "high"
+    word: str  # that follows the risk
 
     @property
     def lines(self) -> list[str]:
         return [
             f"total {self.total}",
-            f"{percent(self.risk)} {self.verdict or 'risk'}",
+            f"{percent(self.risk)} {self.word}",
             f"{percent(self.share)} of cases",
         ]
 
@@ -61,7 +62,11 @@ def diagram(card: Card, stage: int) -> Diagram:
         verdict = "low" if low is not None and total <= low else "high" if high is not None and total >= high else None
         share = (table.events[i] + table.non_events[i]) / (sum(table.events) + sum(table.non_events))
         is_shown = card.threshold is not None and not (drawn_whole and s < stage)
-        return Node(s, total, table.risks[i], share, verdict if is_shown else None)
+        verdict = verdict if is_shown else None
+        word = verdict if verdict and not card.risk_groups else "risk"
+        if card.risk_groups and s == stage:
+            word = card.risk_groups.names_of([table.risks[i]])[0]
+        return Node(s, total, table.risks[i], share, verdict, word)
 
     nodes, edges, levels = [node(0, 0)], list[Edge](), list[Level]()
     for s, question in enumerate(card.questions[:stage], 1):
@@ -78,12 +83,12 @@ def diagram(card: Card, stage: int) -> Diagram:
         if new:
             edges += new
             nodes += sorted({edge.child for edge in new})
-            bands = [printable(f"{text}: {signed(points)}") for text, points in answers.items()]
-            levels.append(Level(printable(f"{s}. {question.column}"), bands))
+            bands = [printable(f"{isolated(text)}: {signed(points)}") for text, points in answers.items()]
+            levels.append(Level(printable(f"{s}. {isolated(question.title)}"), bands))
     caption = ["For a value that is not known, see the card."]
     if card.threshold is not None:
         caption = [
-            f"Shaded: settled at a risk of {percent(card.threshold)}. {caption[0]}",
+            f"Blue ends below a risk of {exact_percent(card.threshold)}, and orange above. {caption[0]}",
             "Shares count all training cases with that total, also those that could have stopped sooner.",
         ]
     return Diagram(nodes, edges, levels, caption)

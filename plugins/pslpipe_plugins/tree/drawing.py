@@ -1,11 +1,11 @@
 """The diagram in three forms. A node's row is its stage and its column is its total, so no layout program is needed."""
 
-import textwrap
 from html import escape
 from itertools import accumulate
 from typing import Any
 
 import attrs
+import wcwidth
 
 from pslpipe import Card, number_option
 from pslpipe_plugins.layout import card_text
@@ -13,7 +13,7 @@ from pslpipe_plugins.layout.words import printable
 from pslpipe_plugins.plotting import axis_or_new
 from pslpipe_plugins.tree.diagram import FILLS, Diagram, Level, Node, colour_of, diagram
 
-MARGIN, COLUMN, ROW, WIDTH, HEIGHT, TOP = 210, 86, 82, 80, 46, 62
+MARGIN, COLUMN, ROW, WIDTH, HEIGHT, TOP = 240, 86, 82, 80, 46, 62
 LINE, LEGEND_WIDTH = 15, 30
 INK = "#42505c"
 FONT = 'font-family="sans-serif" font-size="12"'
@@ -26,10 +26,10 @@ def _centres(drawn: Diagram) -> dict[Node, tuple[int, int]]:
 
 def _legend(level: Level) -> list[tuple[str, str]]:
     """The lines beside a level, each with its colour: the question, and then its bands."""
-    lines = [(line, INK) for line in textwrap.wrap(level.question, LEGEND_WIDTH, max_lines=3)]
+    lines = [(line, INK) for line in wcwidth.wrap(level.question, LEGEND_WIDTH, max_lines=3)]
     for band, text in enumerate(level.bands):
         lines += [
-            (line, colour_of(band)) for line in textwrap.wrap(text, LEGEND_WIDTH, max_lines=3, subsequent_indent="  ")
+            (line, colour_of(band)) for line in wcwidth.wrap(text, LEGEND_WIDTH, max_lines=3, subsequent_indent="  ")
         ]
     return lines
 
@@ -53,7 +53,12 @@ class Svg:
             return f'<text x="{x}" y="{y}" {style}>{escape(content)}</text>'
 
         parts = [
-            text(8, 22, printable(card_text.title(card)), 'font-size="15" font-weight="bold"'),
+            text(
+                8,
+                22,
+                wcwidth.wrap(printable(card_text.title(card)), width // 9, max_lines=1)[0],
+                'font-size="15" font-weight="bold"',
+            ),
             *(text(8, height - 26 + 16 * i, line) for i, line in enumerate(drawn.caption)),
         ]
         for parent, child, band in drawn.edges:
