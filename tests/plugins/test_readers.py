@@ -314,7 +314,7 @@ def test_numbers_may_be_names(tmp_path, header):
         ("data.csv", with_row(2, "years,ng/ml,,,,EUR,"), "Row 2 looks like a second header row"),
         ("data.json", TABLE.to_json(orient="records"), "JSON file"),
         ("data.csv", TABLE.to_html(), "HTML or XML file"),
-        ("data.sav", b"$FL2\0\0", "SPSS file"),
+        ("data.sav", b"$FL2\0\0", "SPSS, Stata or SAS"),
         ("data.zip", b"PK\x03\x04", "zip"),
     ],
     ids=["units", "json", "html", "spss", "zip"],

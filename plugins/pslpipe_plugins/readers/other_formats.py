@@ -8,9 +8,6 @@ from pslpipe import DataError
 FORMATS: dict[str, tuple[tuple[str, ...], tuple[bytes, ...]]] = {
     "JSON": ((".json", ".jsonl", ".ndjson"), (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r")),
     "HTML or XML": ((".html", ".htm", ".xml"), (b"<?xml", b"<!DOCTYPE", b"<!doctype", b"<html", b"<table")),
-    "SPSS": ((".sav", ".zsav", ".por"), (b"$FL2", b"$FL3")),
-    "Stata": ((".dta",), (b"<stata_dta>",)),
-    "SAS": ((".sas7bdat", ".xpt"), (b"HEADER RECORD***",)),
     "R data": ((".rds", ".rda", ".rdata"), (b"RDX",)),
     "ARFF": ((".arff",), (b"@relation", b"@RELATION")),
     "Feather or Arrow": ((".feather", ".arrow"), (b"ARROW1", b"FEA1")),

@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pslpipe import DataError, ReadOptions
+from pslpipe_plugins.readers.typed import as_in_file
 
 # Beside a gap, pandas would make floats of them, which lose an identifier's last digits.
 LONG_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
@@ -29,9 +30,7 @@ class Parquet:
                 # Without pandas' own notes, a saved index is a column like any other.
                 kept = [i for i, name in enumerate(batch.schema.names) if not name.startswith(UNNAMED_INDEX)]
                 frame = batch.select(kept).to_pandas(ignore_metadata=True, types_mapper=LONG_INTEGERS.get)
-                frame.index = pd.RangeIndex(first, first + len(batch))
-                frame.columns = [options.rename.get(number, name) for number, name in enumerate(frame.columns, 1)]
-                yield frame.drop(index=list(options.skip_rows), errors="ignore") if options.skip_rows else frame
+                yield as_in_file(frame, first, options)
                 first += len(batch)
         except pa.ArrowException as error:
             raise DataError(f"{path.name} cannot be read as Parquet: {error}") from error
