@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import cross_val_score
 
 from pslpipe import ProbabilisticScoringList, evaluate, load, recalibrate, validate
+from pslpipe_plugins.validation.resampling import folds_of
+from pslpipe_plugins.validation.sample import Sample
 from tables import clinic, fit, risk, three_classes
 
 X, Y = clinic(gaps=0.1)
@@ -16,8 +18,9 @@ PSL = fit(X, Y, max_stages=4)
 
 
 def test_cross_validation_repeats_the_whole_pipeline():
-    result = validate(PSL, X, Y, bootstrap=0, scorers=["average-precision"])
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    result = validate(PSL, X, Y, bootstrap=0, repeats=2, scorers=["average-precision"])
+    folds = [fold for seed in (0, 1) for fold in folds_of(Sample(X, Y), Y.to_numpy(), 5, seed)]
+    assert all(abs(Y[test].mean() - Y.mean()) < 0.005 for _, test in folds)
     for name, scoring in {
         "auc": "roc_auc",
         "log-loss": "neg_log_loss",
@@ -115,7 +118,7 @@ def test_multiclass_and_pu_cards_get_what_applies_and_say_what_does_not():
         validate(psl, table, y, bootstrap=3, by="ward"),
         validate(fit(X, labelled, pu="spies", prior=Y.mean()), X, labelled, folds=2, by="smoker"),
     ):
-        assert "do not apply" in str(result)
+        assert "do not apply" in str(result).replace("\n", " ")
         assert "do not apply" in result.report()
         assert "calibration-slope" not in result["stages"]
 
@@ -125,7 +128,7 @@ def test_the_command_line(cli, tmp_path):
     NEW.assign(outcome=TRUTH).to_csv(tmp_path / "new.csv", index=False)
     run = "run data.csv --target outcome --max-stages 4 --group patient --bootstrap 5 --by age --out card.json --json"
     found = json.loads(cli(*run.split()).stdout)["validation"]
-    assert found["method"] == {"folds": 5, "bootstrap": 5, "grouped": True, "weighted": False}
+    assert found["method"] == {"folds": 5, "repeats": 1, "bootstrap": 5, "grouped": True, "weighted": False}
     assert len(found["subgroups"]) == 4
     found = json.loads(
         cli("evaluate", "card.json", "new.csv", "--json", "--recalibrate", "new.json", "--report", "r.html").stdout
@@ -180,7 +183,7 @@ def test_cross_validated_intervals_allow_for_two_events_in_a_fold():
     covered = []
     for seed in range(20):
         noise, y = np.random.default_rng(seed).normal(size=(200, 3)), np.arange(200) < 10
-        found = validate(fit(noise, y, max_stages=3), noise, y, bootstrap=0)["stages"].iloc[-2]
+        found = validate(fit(noise, y, max_stages=3), noise, y, repeats=2, bootstrap=0)["stages"].iloc[-2]
         covered.append(found["auc lower"] <= 0.5 <= found["auc upper"])
     assert sum(covered) >= 17
 

@@ -5,17 +5,15 @@ from typing import Any
 import click
 
 from pslpipe import registry
-from pslpipe.cli import CARD, check_outputs
+from pslpipe.cli import CARD, check_outputs, takes_stage
 from pslpipe.files import atomic_path
 from pslpipe_plugins.commands.settings import assigned
 
 
+@takes_stage
 @click.command()
 @click.argument("card", type=CARD)
 @click.option("--to", metavar="NAME", help="An exporter from `pslpipe plugins`, such as sql.  [default: by --out]")
-@click.option(
-    "--stage", type=int, metavar="K", help="Stop after this many questions; -1 is all.  [default: the card's]"
-)
 @click.option(
     "--set", "assignments", multiple=True, metavar="NAME=VALUE", help="An exporter's option, as in table=visits."
 )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pslpipe.cli import CARD, check_outputs, decides, reads_tables
+from pslpipe.cli import CARD, check_outputs, decides, reads_tables, takes_stage
 
 if TYPE_CHECKING:
     from pslpipe import ReadOptions
@@ -15,12 +15,10 @@ CHUNK_ROWS = 50_000
 
 @reads_tables
 @decides
+@takes_stage
 @click.command()
 @click.argument("card_file", metavar="CARD", type=CARD)
 @click.argument("data")
-@click.option(
-    "--stage", type=int, metavar="K", help="Stop after this many questions; -1 is all.  [default: the card's]"
-)
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
 @click.option(
     "--reasons", type=click.IntRange(0), default=0, metavar="N", help="Add the N questions that moved each row most."

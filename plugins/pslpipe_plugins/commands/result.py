@@ -48,7 +48,14 @@ class Run:
     def print(self, as_json: bool) -> None:
         card = self.estimator.card_
         if as_json:
-            print_json({"card": to_dict(card), "left_out": self.estimator.left_out_, **self.content})
+            print_json(
+                {
+                    "card": to_dict(card),
+                    "left_out": self.estimator.left_out_,
+                    "dropped_rows": self.sample.n_dropped,
+                    **self.content,
+                }
+            )
         else:
             click.echo("\n\n".join([card.describe(), _pipeline(card), *self.text]))
 

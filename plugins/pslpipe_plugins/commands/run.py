@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pslpipe import registry
-from pslpipe.cli import READING, check_outputs, notice, reads_tables, takes_threshold, takes_weights
+from pslpipe.cli import READING, check_outputs, makes_card, notice, reads_tables, takes_weights
 from pslpipe_plugins.commands.contracts import Cluster
 from pslpipe_plugins.commands.sections import SectionedCommand
 from pslpipe_plugins.commands.settings import column_orders, column_values
@@ -23,7 +23,7 @@ Example:
 
 class RunCommand(SectionedCommand):
     sections = {  # noqa: RUF012
-        "To begin": ["--target", "--out", "--report", "--positive"],
+        "To begin": ["--target", "--out", "--report", "--positive", "--drop-blank-outcomes"],
         "Columns": [
             "--ignore",
             "--include",
@@ -38,12 +38,11 @@ class RunCommand(SectionedCommand):
             "--max-stages",
             "--max-rules",
             "--missing-points",
-            "--threshold",
-            "--miss-cost",
             "--costs",
             "--budget",
         ],
-        "Validation": ["--folds", "--validate", "--bootstrap", "--by", "--scorer"],
+        "Its use": ["--labels", "--threshold", "--miss-cost", "--min-sensitivity", "--risk-groups"],
+        "Validation": ["--folds", "--repeats", "--validate", "--bootstrap", "--by", "--scorer"],
         "Unlabelled rows": ["--pu", "--prior", "--ranked"],
         "Components and settings": [
             "--guide",
@@ -59,7 +58,7 @@ class RunCommand(SectionedCommand):
 
 
 @reads_tables
-@takes_threshold
+@makes_card
 @takes_weights
 @click.command(cls=RunCommand, epilog=EXAMPLE, params=[option for step in STEPS for option in step.options])
 @click.argument("data", required=False)
@@ -115,6 +114,7 @@ def run(
     ranked: str | None,
     weight: str | None,
     group: str | None,
+    drop_blank_outcomes: bool,
     assignments: tuple[str, ...],
     config: str | None,
     costs: str | None,
@@ -128,9 +128,9 @@ def run(
     Without DATA, it runs on the breast-cancer table that comes with scikit-learn.
     """
     steps = [(step, {option.name: named.pop(option.name) for option in step.options}) for step in STEPS]
-    has_steps = any(value for _, values in steps for name, value in values.items() if name != "folds")
+    has_steps = any(value for _, values in steps for name, value in values.items() if name not in ("folds", "repeats"))
     outputs = [out, *(path for step, values in steps for path in step.outputs(**values))]
-    check_outputs(outputs, [data, config, costs], tables=[ranked])
+    check_outputs(outputs, [data, config, costs, named["labels"]], tables=[ranked])
     from pslpipe_plugins.commands import training  # only here: --help needs neither numba nor scikit-learn
     from pslpipe_plugins.commands.result import write_ranks
     from pslpipe_plugins.commands.samples import read_costs
@@ -142,12 +142,14 @@ def run(
         cluster = _cluster()
         click.get_current_context().with_resource(cluster.connected(scheduler))
         if data and (frame := cluster.read(data)) is not None:
-            if ranked or has_steps:
-                raise click.UsageError("Ranking and validation need all the rows in one place. Run them on a sample.")
+            if ranked or has_steps or drop_blank_outcomes:
+                raise click.UsageError(
+                    "Ranking, validation and dropping rows need them all in one place. Use a sample."
+                )
             estimator.group = group or estimator.group
             training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json)
             return
-    sample = training.training_sample(estimator, data, target, reading, weight, group)
+    sample = training.training_sample(estimator, data, target, reading, weight, group, drop_blank_outcomes)
     try:
         result = training.fit(estimator, sample)
     except PriorError as error:

@@ -7,16 +7,20 @@ import numpy as np
 import pandas as pd
 
 from pslpipe import DataError, ReadOptions, SettingError, read_table
+from pslpipe.cli import notice
 from pslpipe.errors import listed
 from pslpipe.table import (
     YES_NO_SPELLINGS,
+    Caption,
     Column,
+    Entry,
     Label,
     Table,
     as_text,
     cell_key,
     infer_column,
     plain,
+    read_codebook,
     read_outcome,
     to_number,
 )
@@ -34,13 +38,18 @@ def read_sample(
     weight: str | None = None,
     group: str | None = None,
     survey: bool | None = None,
+    drop_blank: bool = False,
 ) -> Sample:
     """The outcome and the weights are taken out of the table. `survey` says what whole weights are, if the user has."""
     text, outcomes = [*reading.text, *filter(None, [group])], list(filter(None, [target, weight, group]))
     frame = read_table(data, attrs.evolve(reading, expected=[target, *reading.expected], text=text, outcomes=outcomes))
-    table = Table(frame)
-    if not table.n_rows:
+    if not len(frame):
         raise DataError(f"{data} has a header, but no rows.")
+    n_rows = len(frame)
+    if drop_blank:
+        frame = frame[read_labels(frame.iloc[:, Table(frame).find(target)]).notna()]
+        notice(f"Left out {n_rows - len(frame):,} of {n_rows:,} rows, whose outcome is blank.")
+    table = Table(frame)
 
     def column(name: str) -> "pd.Series[Any]":
         return frame.iloc[:, table.find(name)]
@@ -56,7 +65,7 @@ def read_sample(
             raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
     taken = {table.find(name) for name in filter(None, (target, weight))}
     X = frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]]
-    return Sample(X, y, weights, groups, survey=survey)
+    return Sample(X, y, weights, groups, survey=survey, n_dropped=n_rows - len(frame))
 
 
 def read_costs(path: str) -> dict[str, float]:
@@ -89,16 +98,25 @@ def read_labels(cells: "pd.Series[Any]", *, as_codes: bool = False) -> "pd.Serie
     return pd.Series(labels, index=cells.index, name=cells.name)
 
 
-def evident_event(y: "pd.Series[Any]", unlabelled: bool = False) -> Label | None:
-    """The event, if the labels leave no doubt of it; None for three or more classes."""
+def outcome_caption(sample: Sample, labels: Any) -> Caption:
+    codebook = read_codebook(Table(sample.X).codebook, labels)
+    return codebook.get(cell_key(sample.y.name), Entry()).caption
+
+
+def evident_event(y: "pd.Series[Any]", unlabelled: bool = False, caption: Caption = Caption()) -> Label | None:  # noqa: B008
+    """The event, if the labels or their names leave no doubt of it; None for three or more classes."""
     outcome, _ = read_outcome(y, blanks_allowed=unlabelled)
     classes = outcome.classes
     if outcome.event is None or outcome.against_rest:
         return outcome.event
-    for event, other in (classes, classes[::-1]):
-        is_event = YES_NO_SPELLINGS.get(cell_key(event)) == 1 or cell_key(event) in EVIDENT_EVENTS
-        if is_event and (YES_NO_SPELLINGS.get(cell_key(other)) == 0 or cell_key(other) in EVIDENT_NON_EVENTS):
-            return event
-    raise SettingError(
-        f"Which label of {y.name!r} is the event: {listed(map(repr, classes))}? Name it with --positive."
-    )
+    names = [caption.name_of(label) or label for label in classes]
+    # Names that say yes and no overrule the codes. Others, such as "died" and "lived", leave it to them.
+    for words in (names, classes):
+        for event, other in ((0, 1), (1, 0)):
+            if _says(words[event], 1, EVIDENT_EVENTS) and _says(words[other], 0, EVIDENT_NON_EVENTS):
+                return classes[event]
+    raise SettingError(f"Which label of {y.name!r} is the event: {listed(map(repr, names))}? Name it with --positive.")
+
+
+def _says(label: Label, answer: int, words: set[str]) -> bool:
+    return YES_NO_SPELLINGS.get(cell_key(label)) == answer or cell_key(label) in words

@@ -40,6 +40,8 @@ def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float
     """All rows at one stage. The prediction follows the card's threshold, if it has one."""
     answers = card.answers(frame, stage)
     columns = _figures(card, frame, answers, level)
+    if card.risk_groups:
+        columns["group"] = card.risk_groups.names_of(columns["probability"])
     if card.threshold is None:
         return columns
     stopping = Stopping(card, last=stage)
@@ -74,6 +76,8 @@ def decided_rows(card: Card, stopping: Stopping, frame: pd.DataFrame, level: flo
         rows = stages == stage
         for name, cells in _figures(card, frame[rows], answers[:stage, rows], level).items():
             columns[name][rows] = cells
+    if card.risk_groups:  # a row that stopped early has none yet
+        columns["group"] = np.where(stages == stopping.last, card.risk_groups.names_of(columns["probability"]), "")
     renamed = decided.rename(columns={"decision": "prediction"})
     return columns | {name: renamed[name].to_numpy() for name in ("prediction", "depends_on", "cost")}
 

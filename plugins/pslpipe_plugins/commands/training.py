@@ -12,7 +12,7 @@ from pslpipe.errors import listed
 from pslpipe.pipeline import FAMILIES, as_list
 from pslpipe.table import find_name
 from pslpipe_plugins.commands.result import Run
-from pslpipe_plugins.commands.samples import evident_event, read_sample
+from pslpipe_plugins.commands.samples import evident_event, outcome_caption, read_sample
 from pslpipe_plugins.commands.settings import parameters
 from pslpipe_plugins.layout.words import printable
 from pslpipe_plugins.validation.sample import Sample
@@ -32,6 +32,7 @@ def training_sample(
     reading: ReadOptions,
     weight: str | None,
     group: str | None,
+    drop_blank: bool,
 ) -> Sample:
     """Read the table, and tell the estimator what the reading options and the labels say."""
     if data is None:
@@ -48,12 +49,16 @@ def training_sample(
                 map(str, as_list(estimator.categorical) + as_list(estimator.ignore) + list(estimator.ordered or ()))
             ),
         )
-        sample = read_sample(data, reading, target, weight=weight, group=group, survey=estimator.survey_weights)
+        if drop_blank and estimator.pu is not None:
+            raise SettingError("With --pu, a row with a blank outcome is an unlabelled row, and must stay.")
+        survey = estimator.survey_weights
+        sample = read_sample(data, reading, target, weight=weight, group=group, survey=survey, drop_blank=drop_blank)
     sample = attrs.evolve(sample, unlabelled=estimator.pu is not None)
     if group:  # it stays in the table, so that results can be given by it
         estimator.group = group
     if estimator.positive is None:
-        estimator.positive = evident_event(sample.y[sample.row_weights() > 0], sample.unlabelled)
+        caption = outcome_caption(sample, estimator.labels)
+        estimator.positive = evident_event(sample.y[sample.row_weights() > 0], sample.unlabelled, caption)
     _add_markers(estimator, reading, list(sample.X.columns), [target, weight])
     return sample
 

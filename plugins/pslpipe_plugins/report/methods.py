@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pslpipe import Card
+from pslpipe_plugins.validation.cross_validation import scheme_text
 
 CONSTRAINTS = ("prefix", "directions", "stop_loss", "budget", "max_rules_per_column", "possibly_missing")
 
@@ -57,8 +58,9 @@ def _validation(method: Mapping[str, Any]) -> Iterator[str]:
     if "folds" in method:
         grouped = ", with each group kept in one fold" if method["grouped"] else ""
         yield (
-            f"Performance is the mean over {method['folds']} stratified cross-validation folds{grouped}, "
-            "each of which repeated binning, search and the choice of stage."
+            f"Performance is the mean over a stratified cross-validation in "
+            f"{scheme_text(method['folds'], method['repeats'])}{grouped}. Each fold repeated the binning, the search and "
+            "the choice of stage and cut-off. The plots and subgroups show the first round of folds."
         )
     if method.get("weighted"):
         yield "Rows were weighted; with sampling weights, the counts here are Kish's effective size of each class."
@@ -67,4 +69,4 @@ def _validation(method: Mapping[str, Any]) -> Iterator[str]:
     if "external" in method:
         yield "Performance was measured on outside data, with the card held fixed."
     if method:
-        yield "Its 95% intervals reflect the sampling of the test cases only."
+        yield "The 95% intervals reflect the sampling of the test cases only. Those of shares are Wilson's."

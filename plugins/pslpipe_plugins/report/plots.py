@@ -28,7 +28,13 @@ def plot_calibration(result: Validation, ax: Any = None) -> Any:
     )
     top = min(1.0, 1.15 * max(predicted.max(), observed.max()))
     return _labelled(
-        ax, "Calibration", "predicted risk, in tenths of the cases", "observed rate", xlim=(0, top), ylim=(0, top)
+        ax,
+        result,
+        "Calibration",
+        "predicted risk, in tenths of the cases",
+        "observed rate",
+        xlim=(0, top),
+        ylim=(0, top),
     )
 
 
@@ -38,7 +44,7 @@ def plot_roc(result: Validation, ax: Any = None) -> Any:
     ax = axis_or_new(ax)
     ax.plot(alarms, found, color=BLUE)
     ax.plot([0, 1], [0, 1], ":", color=GREY)
-    return _labelled(ax, "ROC curve", "1 − specificity", "sensitivity", xlim=(0, 1), ylim=(0, 1))
+    return _labelled(ax, result, "ROC curve", "1 − specificity", "sensitivity", xlim=(0, 1), ylim=(0, 1))
 
 
 def plot_decision_curve(result: Validation, ax: Any = None) -> Any:
@@ -48,9 +54,12 @@ def plot_decision_curve(result: Validation, ax: Any = None) -> Any:
     ax.plot(thresholds, (benefit * (risk > thresholds[:, None])).sum(axis=1), color=BLUE, label="act by the card")
     ax.plot(thresholds, benefit.sum(axis=1), "--", color=RED, label="act on all")
     ax.axhline(0, ls=":", color=GREY, label="act on none")
+    if result.card.threshold is not None:
+        ax.axvline(result.card.threshold, lw=0.8, color=GREY, label="the chosen threshold")
     ax.legend(frameon=False)
     return _labelled(
         ax,
+        result,
         "Decision curve",
         "risk at which one would act",
         "net benefit",
@@ -71,7 +80,15 @@ def plot_risk_distribution(result: Validation, ax: Any = None) -> Any:
             label=label,
         )
     ax.legend(frameon=False)
-    return _labelled(ax, "Risks by outcome", "predicted risk", "share of the outcome's cases")
+    return _labelled(ax, result, "Risks", "predicted risk", "share of the outcome's cases")
+
+
+def plot_gain(result: Validation, ax: Any = None) -> Any:
+    stages, ax = result["stages"].drop(index="default", errors="ignore"), axis_or_new(ax)
+    asked = np.arange(len(stages))
+    ax.plot(asked, stages["auc"], marker="o", color=BLUE)
+    ax.fill_between(asked, stages["auc lower"], stages["auc upper"], color=BLUE, alpha=0.15, lw=0)
+    return _labelled(ax, result, "Gain", "questions asked", "AUC, with its 95% interval", "each question", xticks=asked)
 
 
 def _counts(result: Validation) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -82,10 +99,13 @@ def _counts(result: Validation) -> tuple[FloatArray, FloatArray, FloatArray]:
     return risk[0], tables.events[0], tables.non_events[0]
 
 
-def _labelled(ax: Any, title: str, x: str, y: str, **limits: Any) -> Any:
-    ax.set(title=title, xlabel=x, ylabel=y, **limits)
+def _labelled(
+    ax: Any, result: Validation, title: str, x: str, y: str, of: str = "the whole card", **limits: Any
+) -> Any:
+    ax.set_title(f"{title} of {of}\n{result.cohort['rows']:,.0f} rows, {result.rows}", loc="left", size=10)
+    ax.set(xlabel=x, ylabel=y, **limits)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
-PLOTS = (plot_calibration, plot_roc, plot_decision_curve, plot_risk_distribution)
+PLOTS = (plot_calibration, plot_roc, plot_decision_curve, plot_risk_distribution, plot_gain)

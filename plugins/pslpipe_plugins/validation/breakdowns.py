@@ -1,4 +1,4 @@
-"""Figures at each total, in each subgroup, and of the cohort."""
+"""Figures at each total, and in each subgroup."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,20 +8,23 @@ import pandas as pd
 
 from pslpipe import Card, FloatArray, SettingError
 from pslpipe.table import Column, Table, infer_column
+from pslpipe_plugins.layout.words import exact_percent
 from pslpipe_plugins.validation.figures import class_sizes, with_intervals, with_spread
 from pslpipe_plugins.validation.predictions import Predictions
+from pslpipe_plugins.validation.results import Section
 from pslpipe_plugins.validation.sample import Sample
 
 MOST_SUBGROUPS = 30
 
 
-def at_each_total(card: Card, sample: Sample) -> pd.DataFrame:
-    """What it means to act at a total of the default stage or above. Net benefit weighs false alarms by that total's odds."""
+def at_each_total(card: Card, sample: Sample, rows: str) -> Section:
+    """What it means to act at a total of the default stage or above. `rows` says which the sample's are."""
     (table,) = card.stages[card.default_stage]
     totals, position = np.unique(card.total_points(sample.X), return_inverse=True)
     counts, _ = Predictions.of(position[:, None].astype(float), card, sample).tables()
     found, alarms = (by_total[0, ::-1].cumsum()[::-1] for by_total in (counts.events, counts.non_events))
     risk, n = table.risk_at(totals), found[0] + alarms[0]
+    threshold = risk if card.threshold is None else np.float64(card.threshold)
     with np.errstate(divide="ignore", invalid="ignore"):
         rates = {
             "risk": risk,
@@ -31,9 +34,11 @@ def at_each_total(card: Card, sample: Sample) -> pd.DataFrame:
             "ppv": found / (found + alarms),
             "npv": (alarms[0] - alarms) / (n - found - alarms),
         }
-        benefit = (found - alarms * risk / (1 - risk)) / n
+        benefit = (found - alarms * threshold / (1 - threshold)) / n
     rates = {name: values.clip(0, 1) for name, values in rates.items()}  # a PU correction can overshoot
-    return pd.DataFrame({"rows": counts.rows[0], **rates, "net benefit": benefit}, pd.Index(totals, name="total"))
+    frame = pd.DataFrame({"rows": counts.rows[0], **rates, "net benefit": benefit}, pd.Index(totals, name="total"))
+    chosen = "each total's own risk" if card.threshold is None else exact_percent(card.threshold)
+    return Section(f"Acting at a total or above, {rows}. The threshold for the net benefit is {chosen}", frame)
 
 
 def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> "pd.Series[Any]":
@@ -72,14 +77,3 @@ def by_subgroup(
             parts[name].insert(0, "events", sizes[1])
         parts[name].insert(0, "rows", sizes.sum())
     return pd.concat(parts.values())
-
-
-def cohort_of(card: Card, sample: Sample) -> dict[str, Any]:
-    weights, by_class = sample.row_weights(), sample.class_sizes(card).tolist()
-    counts = (
-        {"classes": dict(zip(card.outcome.classes, by_class, strict=True))}
-        if card.multiclass
-        else {"events": by_class[1], "event_rate": float(np.average(sample.labels(card), weights=weights))}
-    )
-    missing = {name: float(np.average(rows, weights=weights)) for name, rows in card.unknown(sample.X).items()}
-    return {"rows": sum(by_class), **counts, "missing": missing}

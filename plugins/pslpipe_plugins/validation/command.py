@@ -33,6 +33,7 @@ def command(
     no_outcome: bool,
     weight: str | None,
     group: str | None,
+    drop_blank_outcomes: bool,
     out: str | None,
     report: str | None,
     threshold: float | None,
@@ -49,7 +50,7 @@ def command(
     from pslpipe_plugins.commands.scoring import card_for, reading_for
     from pslpipe_plugins.validation.external import evaluate, recalibrate, relabelled, survey_setting
 
-    card = card_for(card_file, reading)
+    card = card_for(card_file, reading).with_threshold(threshold)
     if out and (no_outcome or (card.prior and not options["true_labels"])):
         raise SettingError("Recalibration needs the true outcomes; for a PU card, say so with --true-labels.")
     reading = reading_for(card, reading)
@@ -67,13 +68,16 @@ def command(
             attrs.evolve(reading, numbers=numbers, text=text),
             survey_setting(card, options["survey_weights"]),
         )
-        sample = read_sample(data, reading, target, weight=weight, group=group, survey=survey)
+        sample = read_sample(
+            data, reading, target, weight=weight, group=group, survey=survey, drop_blank=drop_blank_outcomes
+        )
         if positive is not None:
             sample = relabelled(sample, positive, card)
         result = evaluate(card, sample.X, sample.y, sample.weights, groups=sample.groups, **options)
+        result = result.with_dropped(sample.n_dropped)
         if out:
             recalibrate(card, sample.X, sample.y, sample.weights, survey_weights=options["survey_weights"]).save(out)
-    write_report(report, result, threshold)
+    write_report(report, result)
     if as_json:
         print_json(result.to_dict())
     else:

@@ -1,26 +1,31 @@
 """Cross-validation of the whole pipeline."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pslpipe import Card, FloatArray, IntArray
 from pslpipe.pipeline import as_seed
+from pslpipe_plugins.validation.decisions import HeldOut
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
 from pslpipe_plugins.validation.resampling import folds_of, refits, stage_rows
 from pslpipe_plugins.validation.sample import Sample
 
 Figures = Callable[[Predictions, Sample], FloatArray]
 Others = Callable[[Card, Sample, Sample], dict[str, FloatArray]]
+# A small study is repeated until its rarest class has been held out so often, unless it is too wide for that to be quick.
+ENOUGH_CASES, MOST_REPEATS, MOST_CELLS = 500, 10, 500_000
 
 
 class Fold(NamedTuple):
     """A card that knows only the training rows, and its figures on the `test` rows for each entry of `stage_index`."""
 
-    card: Card
+    repeat: int
     test: IntArray
+    card: Card
+    held_out: HeldOut
     stages: FloatArray
     others: dict[str, FloatArray]
 
@@ -30,22 +35,48 @@ def resampled(estimator: Any, sample: Sample) -> Sample:
     return sample.grouped_by(estimator.group_).counted(estimator.card_).unfolded(estimator.columns_)
 
 
+def usual_repeats(card: Card, sample: Sample) -> int:
+    """One, for a PU card too, whose sampler is slow."""
+    wanted = np.ceil(ENOUGH_CASES / max(sample.class_sizes(card).min(), 1))
+    affordable = MOST_CELLS // (len(sample) * len(card.inputs))
+    return 1 if card.prior else int(np.clip(min(wanted, affordable), 1, MOST_REPEATS))
+
+
 def cross_validate(
     estimator: Any,
     sample: Sample,
     n_folds: int,
+    repeats: int,
     figures: Figures,
     others: Others | None = None,
     n_jobs: int | None = None,
 ) -> Iterator[Fold]:
     """`figures` judges one stage's predictions, and `others` any further models on the same fold."""
-    card = estimator.card_
-    splits = folds_of(sample, sample.labels(card), n_folds, as_seed(estimator.random_state))
+    card, seed = estimator.card_, as_seed(estimator.random_state)
+    by_repeat = [folds_of(sample, sample.labels(card), n_folds, seed + repeat) for repeat in range(repeats)]
+    splits = [split for folds in by_repeat for split in folds]
+    places = [(repeat, test) for repeat, folds in enumerate(by_repeat) for _, test in folds]
     judge = functools.partial(_judged, n_stages=len(card.questions), figures=figures, others=others)
-    for (_, test), (refit, stages, models) in zip(
-        splits, refits(estimator, sample, splits, judge, n_jobs), strict=True
-    ):
-        yield Fold(refit, test, stages, models)
+    for place, found in zip(places, refits(estimator, sample, splits, judge, n_jobs), strict=True):
+        yield Fold(*place, *found)
+
+
+def held_out_of(folds: Sequence[Fold], n_rows: int) -> HeldOut:
+    """The folds' rows, put back in their places."""
+    shape = folds[-1].repeat + 1, n_rows
+    joint = HeldOut(np.empty((*shape, folds[0].held_out.risks.shape[2])), np.empty(shape, bool))
+    for fold in folds:
+        for whole, part in zip(joint, fold.held_out, strict=True):
+            whole[fold.repeat, fold.test] = part[0]
+    return joint
+
+
+def scheme_of(folds: Sequence[Fold]) -> dict[str, int]:
+    return {"folds": sum(fold.repeat == 0 for fold in folds), "repeats": folds[-1].repeat + 1}
+
+
+def scheme_text(folds: int, repeats: int) -> str:
+    return f"{folds} folds" + (f", repeated {repeats} times" if repeats > 1 else "")
 
 
 def mean_over_folds(by_fold: Any) -> FloatArray:
@@ -55,6 +86,7 @@ def mean_over_folds(by_fold: Any) -> FloatArray:
 
 def _judged(
     card: Card, train: Sample, test: Sample, n_stages: int, figures: Figures, others: Others | None
-) -> tuple[Card, FloatArray, dict[str, FloatArray]]:
+) -> tuple[Card, HeldOut, FloatArray, dict[str, FloatArray]]:
     stages = np.array([figures(predictions, test) for predictions in predictions_by_stage(card, test)])
-    return card, stages[stage_rows(card, n_stages)], others(card, train, test) if others else {}
+    models = others(card, train, test) if others else {}
+    return card, HeldOut.of(card, test.X), stages[stage_rows(card, n_stages)], models

@@ -11,7 +11,10 @@ from pslpipe import Card, DataError
 from pslpipe.pipeline import card_from_questions
 from pslpipe.table import Cohort, Table, WeightSums, read_outcome, survey
 from pslpipe_plugins.validation import breakdowns
+from pslpipe_plugins.validation.cohort import cohort_of, size_for_judging
+from pslpipe_plugins.validation.decisions import HeldOut
 from pslpipe_plugins.validation.figures import class_sizes, figure_names, with_intervals, with_spread
+from pslpipe_plugins.validation.overview import overview
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
 from pslpipe_plugins.validation.sample import Sample
@@ -49,30 +52,25 @@ def evaluate(
         )
     if not card.multiclass and not sample.labels(card).any():
         raise DataError(f"No row has the outcome {card.outcome.event!r}, so the card cannot be judged.")
-    names, corrected = figure_names(card, scorers), CORRECTED if card.prior and not true_labels else ""
+    names, is_corrected = figure_names(card, scorers, sample), bool(card.prior) and not true_labels
+    rows, held_out = f"on outside data{CORRECTED if is_corrected else ''}", HeldOut.of(card, sample.X)
     values, variances = np.stack(
         [with_spread(stage, sample, names) for stage in predictions_by_stage(card, sample)], axis=1
     )
-    frame = with_intervals(
-        values, variances, pd.RangeIndex(len(card.stages), name="stage"), names, class_sizes(card, sample)
-    )
-    sections = {
-        "stages": Section(
-            f"Performance by stage{corrected}, with 95% intervals; the default is {card.default_stage}", frame
-        )
-    }
-    risks = card.risks_of(card.answers(sample.X))
+    index = pd.RangeIndex(len(card.stages), name="stage")
+    stages = with_intervals(values, variances, index, names, class_sizes(card, sample))
+    sections, risks = overview(card, sample, stages, card.default_stage, held_out, rows, rows), held_out.risks[0]
     if not card.multiclass:
-        sections["totals"] = Section(f"Acting at a total or above{corrected}", breakdowns.at_each_total(card, sample))
+        sections["totals"] = breakdowns.at_each_total(card, sample, rows)
     if by is not None:
         frame = breakdowns.by_subgroup(card, sample, risks, breakdowns.subgroups_of(sample, by, card.columns), names)
-        sections["subgroups"] = Section(f"Performance by subgroup{corrected}", frame)
-    cohort, predictions = breakdowns.cohort_of(card, sample), Predictions.of(risks, card, sample)
-    notes = caveats_of(card)
+        sections["subgroups"] = Section(f"The whole card by subgroup, {rows}", frame)
+    cohort, predictions = cohort_of(card, sample), Predictions.of(risks, card, sample)
+    notes = [size_for_judging(card, sample), *caveats_of(card, is_corrected)]
     if card.outcome.against_rest and not card.outcome.blanks_allowed:
         others = pd.unique(np.asarray(sample.y)[sample.labels(card) == 0])
         notes.append(f"These labels count as no event: {', '.join(map(repr, others.tolist()))}.")
-    return Validation(card, cohort, sections | {"psi": shift}, notes, predictions, {"external": True})
+    return Validation(card, cohort, sections | {"psi": shift}, notes, predictions, {"external": True}, rows)
 
 
 def recalibrate(
@@ -102,7 +100,7 @@ def recalibrate(
     cohort = Cohort(table, dict(card.column_named), values, outcome, labels, weights, evidence)
     new = card_from_questions(card.questions, cohort, calibrator=calibrator)
     pipeline = new.pipeline | {"recalibrated_from": card.pipeline}
-    kept = ("inputs", "named_inputs", "default_stage", "extensions", "threshold")
+    kept = ("inputs", "named_inputs", "default_stage", "extensions", "threshold", "risk_groups")
     return attrs.evolve(new, pipeline=pipeline, **{name: getattr(card, name) for name in kept})
 
 

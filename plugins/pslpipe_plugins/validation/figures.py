@@ -19,12 +19,11 @@ Z = 1.96
 LEAST_CASES = 10  # of each class, for an interval or a slope
 
 
-def figure_names(card: Card, scorers: Sequence[str]) -> list[str]:
+def figure_names(card: Card, scorers: Sequence[str], sample: Sample) -> list[str]:
     for name in scorers:
         registry().family("scorers").create(name)
-    return list(
-        dict.fromkeys([*HEADLINE_SCORERS, *([] if card.multiclass or card.prior else [SLOPE, INTERCEPT]), *scorers])
-    )
+    calibration = [] if card.multiclass or (card.prior and sample.unlabelled) else [SLOPE, INTERCEPT]
+    return list(dict.fromkeys([*HEADLINE_SCORERS, *calibration, *scorers]))
 
 
 def figures(predictions: Predictions, names: Sequence[str], weights: FloatArray | None = None) -> FloatArray:

@@ -36,11 +36,8 @@ class Predictions:
             merged = pd.factorize(merged * len(merged) + pd.factorize(of_class)[0])[0]
         example = np.empty(merged.max() + 1, np.int64)
         example[merged] = np.arange(len(merged))
-        frequency, whole = 1.0, whole or sample
-        if card.prior and sample.unlabelled:
-            frequency = float(np.average(whole.labels(card), weights=whole.row_weights())) / card.prior.share
         weights = np.bincount(merged, sample.row_weights()).astype(float)
-        return cls(risks[example], labels[example], weights, merged, frequency or 1.0)
+        return cls(risks[example], labels[example], weights, merged, label_frequency(card, whole or sample))
 
     def tables(self, k: int = 0, weights: FloatArray | None = None) -> tuple[CountTables, FloatArray]:
         """A table with a total for each distinct risk, for each weighting of the cases, and those risks.
@@ -74,6 +71,13 @@ class Predictions:
 
     def score(self, name: str) -> float:
         return float(self.scores(name)[0])
+
+
+def label_frequency(card: Card, sample: Sample) -> float:
+    """The share of the events that are labelled as such."""
+    if not (card.prior and sample.unlabelled):
+        return 1.0
+    return float(np.average(sample.labels(card), weights=sample.row_weights())) / card.prior.share or 1.0
 
 
 def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:

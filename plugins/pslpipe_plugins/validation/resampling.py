@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 
 from pslpipe import Card, DataError, IntArray, ProbabilisticScoringList, PslpipeWarning
 from pslpipe_plugins.validation.sample import Sample
@@ -22,15 +21,17 @@ def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[
     # A group goes with the rarest class that it holds, so that every fold gets its share of that class.
     sizes = np.bincount(labels)
     rarity = np.argsort(np.argsort(-sizes, kind="stable"))
-    strata = np.zeros(units.max() + 1, np.int64)
-    np.maximum.at(strata, units, rarity[labels])
+    strata = np.zeros(units.max() + 1, np.uint8)
+    np.maximum.at(strata, units, rarity[labels].astype(np.uint8))
     rarest = min(len(pd.unique(units[labels == label])) for label in np.flatnonzero(sizes))
     if rarest < 2:
         what = "rows" if sample.groups is None else "groups"
         raise DataError(f"Cross-validation needs at least two {what} of each class.")
-    splitter = StratifiedKFold(min(n_folds, rarest, np.bincount(strata).max()), shuffle=True, random_state=seed)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a stratum may be small, though no class is
-        tested = [np.isin(units, test) for _, test in splitter.split(strata, strata)]
+    # The groups are shuffled, sorted by stratum, and dealt out in turn.
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    fold, n_folds = np.empty(len(strata), np.int64), min(n_folds, rarest)
+    fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % n_folds
+    tested = [fold[units] == number for number in range(n_folds)]
     return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
 
 

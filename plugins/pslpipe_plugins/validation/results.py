@@ -6,7 +6,7 @@ import attrs
 import pandas as pd
 
 from pslpipe import Card
-from pslpipe_plugins.layout.words import aligned, percent
+from pslpipe_plugins.layout.words import aligned, paragraph, percent
 from pslpipe_plugins.validation.predictions import Predictions
 
 HEADINGS = {
@@ -16,21 +16,46 @@ HEADINGS = {
     "calibration-slope": "slope",
     "calibration-intercept": "intercept",
 }
-HEADINGS |= {"ppv": "PPV", "npv": "NPV", "psi": "PSI"}
+HEADINGS |= {"ppv": "PPV", "npv": "NPV", "psi": "PSI", "stage": "questions"}
 CORRECTED = ", corrected for the prior"
-SHARES = {"risk", "observed", "sensitivity", "specificity", "ppv", "npv", "chosen"}
+SHARES = {
+    "risk",
+    "predicted",
+    "observed",
+    "share",
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "chosen",
+    "at a threshold of",
+}
+COUNTS = {"rows", "events", "expected"}
+TWO_DIGITS = {"calibration-slope", "calibration-intercept", "O/E", "LR+", "LR−"}
 
 
 @attrs.frozen(eq=False)
 class Section:
+    """If `turned`, the frame's rows are printed as columns. A row for the default stage is left to the headline."""
+
     title: str
     frame: pd.DataFrame
+    turned: bool = False
 
     def rows(self) -> list[list[str]]:
         """A header and rows of text, with each interval beside its figure."""
-        names = [name for name in self.frame.columns if not name.endswith((" lower", " upper"))]
-        body = [[str(label), *(_cell(name, row) for name in names)] for label, row in self.frame.iterrows()]
-        return [[str(self.frame.index.name or ""), *(HEADINGS.get(name, name) for name in names)], *body]
+        frame = self.frame.drop(index="default", errors="ignore") if self.frame.index.name == "stage" else self.frame
+        names = [name for name in frame.columns if not name.endswith((" lower", " upper"))]
+        body = [[str(label), *(_cell(name, row) for name in names)] for label, row in frame.iterrows()]
+        rows = [[HEADINGS.get(name, name) for name in (str(frame.index.name or ""), *names)], *body]
+        return list(map(list, zip(*rows, strict=True))) if self.turned else rows
+
+    def records(self) -> list[dict[Any, Any]]:
+        return self.frame.reset_index().to_dict("records")
+
+    def __str__(self) -> str:
+        left = (0, 2) if "usual conditions" in self.frame else (0,)
+        return f"{paragraph(self.title)}\n{aligned(self.rows(), left)}"
 
 
 @attrs.frozen(eq=False)
@@ -43,12 +68,27 @@ class Validation:
     notes: list[str]
     predictions: Predictions | None = None
     method: dict[str, Any] = attrs.field(factory=dict)
+    rows: str = ""  # how they were held out
+
+    @property
+    def headline(self) -> str:
+        """The one figure to quote, with its source."""
+        if "performance" not in self.sections:
+            return ""
+        return f"AUC {_cell('auc', self['performance'].iloc[0])}, {self.rows}."
+
+    def with_dropped(self, n_rows: int) -> "Validation":
+        """With a count of the rows that had no outcome, and were left out before it."""
+        note = f"{n_rows:,} more row(s) had no outcome, and were left out."
+        return (
+            attrs.evolve(self, cohort=self.cohort | {"dropped": n_rows}, notes=[*self.notes, note]) if n_rows else self
+        )
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.sections[name].frame
 
     def to_dict(self) -> dict[str, Any]:
-        frames = {name: section.frame.reset_index().to_dict("records") for name, section in self.sections.items()}
+        frames = {name: section.records() for name, section in self.sections.items()}
         return {"cohort": self.cohort, "method": self.method, **frames, "notes": self.notes}
 
     def report(self, threshold: float | None = None) -> str:
@@ -61,21 +101,17 @@ class Validation:
         return report(self, threshold)
 
     def __str__(self) -> str:
-        tables = [
-            f"{section.title}\n{aligned(section.rows(), (0, 2) if name == 'stability' else (0,))}"
-            for name, section in self.sections.items()
-        ]
-        return "\n\n".join([*tables, *self.notes])
+        return "\n\n".join([*map(str, self.sections.values()), *map(paragraph, self.notes)])
 
 
-def caveats_of(card: Card) -> list[str]:
+def caveats_of(card: Card, corrected: bool) -> list[str]:
     """What does not apply to this kind of card."""
     if card.multiclass:
         return [
             "With more than two classes, AUC and Brier score are means over each class against the rest. Calibration "
             "slope and intercept, figures at each total, the calculator, the plots and the tree do not apply."
         ]
-    if card.prior:
+    if corrected:
         return [
             "With unlabelled rows, figures are corrected for the prior and conditional on it. Calibration slope and "
             "intercept, the bootstrap and the comparison with other models do not apply."
@@ -87,12 +123,13 @@ def _cell(name: str, row: "pd.Series[Any]") -> str:
     value = row[name]
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) else "–"
-    if name in SHARES or name in ("rows", "events"):
-        return percent(value) if name in SHARES else f"{value:,.0f}"
-    digits = 2 if name.startswith("calibration") else 3
-    text, *ends = (
-        f"{round(row[key], digits) + 0:.{digits}f}"
-        for key in (name, f"{name} lower", f"{name} upper")
-        if pd.notna(row.get(key))
-    )
+    keys = (name, f"{name} lower", f"{name} upper")
+    text, *ends = (_number(name, row[key]) for key in keys if pd.notna(row.get(key)))
     return f"{text} ({ends[0]}, {ends[1]})" if ends else text
+
+
+def _number(name: str, value: float) -> str:
+    if name in SHARES:
+        return percent(value)
+    digits = 0 if name in COUNTS else 2 if name in TWO_DIGITS else 3
+    return f"{round(value, digits) + 0:,.{digits}f}"

@@ -37,6 +37,7 @@ class Sample:
     groups: Any = None
     unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
     survey: bool | None = None  # whether even whole weights are sampling weights, if the user has said
+    n_dropped: int = 0  # the rows of its file that had no outcome
     _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
 
     def __attrs_post_init__(self) -> None:

@@ -22,7 +22,7 @@ def stability_index(card: Card, sample: Sample) -> pd.DataFrame:
         new = np.bincount(np.searchsorted(table.totals, totals), weights, len(table.totals)).astype(float)
         counts[name] = np.add(table.events, table.non_events), new
     for question, given, trained in zip(card.questions, answers, card.answer_counts, strict=False):
-        name = question.column if question.column not in counts else f"{question.column} ({len(counts)})"
+        name = question.title if question.title not in counts else f"{question.title} ({len(counts)})"
         counts[name] = np.array(trained), np.bincount(given, weights, len(trained)).astype(float)
     rows = {name: _judged(*pair, FALSE_ALARMS / len(counts)) for name, pair in counts.items()}
     return pd.DataFrame.from_dict(rows, "index", columns=["psi", "by chance", "shift"]).rename_axis("of")

@@ -35,6 +35,9 @@ class ValidateStep:
             help=f"For cross-validation; 0 skips it.  [default: {DEFAULT_FOLDS}]",
         ),
         click.Option(
+            ["--repeats"], type=click.IntRange(1), metavar="N", help="Of the cross-validation.  [default: by size]"
+        ),
+        click.Option(
             ["--validate"], is_flag=True, help="Add intervals, calibration, the bootstrap, stability and baselines."
         ),
         click.Option(
@@ -49,16 +52,25 @@ class ValidateStep:
         return [report]
 
     def __call__(
-        self, run: Run, folds: int | None, validate: bool, bootstrap: int | None, report: str | None, **options: Any
+        self,
+        run: Run,
+        folds: int | None,
+        repeats: int | None,
+        validate: bool,
+        bootstrap: int | None,
+        report: str | None,
+        **options: Any,
     ) -> None:
         folds = DEFAULT_FOLDS if folds is None else folds
         if not (validate or report or bootstrap is not None or any(options.values())):
-            _add_summary(run, folds)
+            _add_summary(run, folds, repeats)
             return
         from pslpipe_plugins.validation import internal
+        from pslpipe_plugins.validation.cross_validation import resampled, usual_repeats
 
         sample, refits = run.sample, DEFAULT_REFITS if bootstrap is None else bootstrap
-        with progress("Validating", folds + refits) as advance:
+        repeats = repeats or usual_repeats(run.estimator.card_, resampled(run.estimator, sample))
+        with progress("Validating", folds * repeats + refits) as advance:
             result = internal.validate(
                 run.estimator,
                 sample.X,
@@ -66,27 +78,28 @@ class ValidateStep:
                 sample.weights,
                 groups=sample.groups,
                 folds=folds,
+                repeats=repeats,
                 bootstrap=refits,
                 on_refit=advance,
                 **options,
-            )
+            ).with_dropped(sample.n_dropped)
         run.text.append(str(result))
         run.content["validation"] = result.to_dict()
         write_report(report, result)
 
 
-def _add_summary(run: Run, folds: int) -> None:
+def _add_summary(run: Run, folds: int, repeats: int | None) -> None:
     from pslpipe_plugins.validation.summary import summary
 
     try:
         if folds >= 2:
-            text, run.content["cross_validation"] = summary(run.estimator, run.sample, folds)
+            text, run.content["cross_validation"] = summary(run.estimator, run.sample, folds, repeats)
             run.text.append(text)
     except (DataError, SettingError) as error:
         notice(f"The card is not cross-validated. {error}")
 
 
-def write_report(path: str | None, result: Any, threshold: float | None = None) -> None:
+def write_report(path: str | None, result: Any) -> None:
     if path:
         with atomic_write(path) as stream:
-            stream.write(result.report(threshold))
+            stream.write(result.report())

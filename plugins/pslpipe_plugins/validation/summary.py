@@ -7,32 +7,42 @@ import pandas as pd
 
 from pslpipe import FloatArray
 from pslpipe.cli import progress
-from pslpipe_plugins.layout.card_text import stage_label
-from pslpipe_plugins.layout.words import aligned
-from pslpipe_plugins.validation.cross_validation import cross_validate, mean_over_folds, resampled
+from pslpipe_plugins.layout.words import paragraph
+from pslpipe_plugins.validation.cross_validation import (
+    cross_validate,
+    held_out_of,
+    mean_over_folds,
+    resampled,
+    scheme_of,
+    scheme_text,
+    usual_repeats,
+)
+from pslpipe_plugins.validation.decisions import decision_sections
 from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions
 from pslpipe_plugins.validation.resampling import stage_index
-from pslpipe_plugins.validation.results import CORRECTED, HEADINGS
+from pslpipe_plugins.validation.results import CORRECTED, HEADINGS, Section
 from pslpipe_plugins.validation.sample import Sample
 
 
-def summary(estimator: Any, sample: Sample, n_folds: int) -> tuple[str, dict[str, Any]]:
+def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -> tuple[str, dict[str, Any]]:
     """As text, and as JSON."""
-    card, by_fold = estimator.card_, []
-    with progress("Cross-validating", n_folds) as advance:
-        for fold in cross_validate(estimator, resampled(estimator, sample), n_folds, _headline_figures):
-            by_fold.append(fold.stages)
+    card, sample, folds = estimator.card_, resampled(estimator, sample), []
+    repeats = repeats or usual_repeats(card, sample)
+    with progress("Cross-validating", n_folds * repeats) as advance:
+        for fold in cross_validate(estimator, sample, n_folds, repeats, _headline_figures):
+            folds.append(fold)
             advance()
-    mean = pd.DataFrame(mean_over_folds(by_fold), stage_index(len(card.questions)), list(HEADLINE_SCORERS))
-    rows = [["stage", *(HEADINGS[name] for name in HEADLINE_SCORERS)]]
-    for stage, *values in mean.itertuples():
-        rows.append([stage if isinstance(stage, str) else stage_label(card, stage), *(f"{v:.3f}" for v in values)])
-    text = (
-        f"Cross-validated performance{CORRECTED if card.prior else ''}: the mean of {len(by_fold)} folds, each with a "
-        f'card of its own\n{aligned(rows)}\n"default" is each fold\'s own default stage.'
-    )
-    stages = mean.reset_index().to_dict("records")
-    return text, {"folds": len(by_fold), "corrected_for_prior": bool(card.prior), "stages": stages}
+    means = mean_over_folds([fold.stages for fold in folds])
+    stages = pd.DataFrame(means, stage_index(len(card.questions)), list(HEADLINE_SCORERS))
+    scheme, corrected = scheme_of(folds), CORRECTED if card.prior else ""
+    figures = ", ".join(f"{HEADINGS[name]} {stages[name].iloc[-1]:.3f}" for name in HEADLINE_SCORERS)
+    headline = f"Cross-validated{corrected}: {figures}. "
+    headline += f"These are means over {scheme_text(**scheme)}, each with a card of its own."
+    sections = {"stages": Section("The same, if those cards stop after fewer questions", stages, turned=True)}
+    sections |= decision_sections(card, sample, held_out_of(folds, len(sample)), f"cross-validated{corrected}")
+    texts = [str(section) for name, section in sections.items() if card.questions or name != "stages"]
+    frames = {name: section.records() for name, section in sections.items()}
+    return "\n\n".join([paragraph(headline), *texts]), scheme | {"corrected_for_prior": bool(card.prior)} | frames
 
 
 def _headline_figures(predictions: Predictions, _: Sample) -> FloatArray:

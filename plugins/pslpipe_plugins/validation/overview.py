@@ -1,0 +1,24 @@
+"""The sections with which every validation begins, whether by resampling or on outside data."""
+
+import pandas as pd
+
+from pslpipe import Card
+from pslpipe_plugins.validation.cohort import cohort_by_outcome, observed_against_expected
+from pslpipe_plugins.validation.decisions import HeldOut, decision_sections
+from pslpipe_plugins.validation.results import Section
+from pslpipe_plugins.validation.sample import Sample
+
+
+def overview(
+    card: Card, sample: Sample, stages: pd.DataFrame, whole: int, held_out: HeldOut, scheme: str, rows: str
+) -> dict[str, Section]:
+    """Row `whole` of the `stages` is the whole card's. `scheme` says in full what `rows` says of their source."""
+    performance = stages.iloc[[whole]].set_axis(pd.Index(["the whole card"], name="of"))
+    if not card.multiclass:
+        performance = performance.assign(**observed_against_expected(card, sample, held_out.risks[..., 0].mean(axis=0)))
+    return {
+        "performance": Section(f"Performance, {scheme}, with 95% intervals", performance, turned=True),
+        **decision_sections(card, sample, held_out, rows),
+        "characteristics": Section("The cohort, by outcome", cohort_by_outcome(card, sample)),
+        "stages": Section(f"What each further question adds, {rows}", stages),
+    }
