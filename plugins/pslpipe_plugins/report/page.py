@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import base64
 import io
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import jinja2
 
 from pslpipe import Card, number_option
-from pslpipe.card import ScoringTable, Stopping
-from pslpipe.table import DECIMAL_COMMA, NUMBER, Column
 from pslpipe_plugins.layout import card_text
-from pslpipe_plugins.layout.usual import MAYBE_THOUSANDS, plausible_range, usual_range
-from pslpipe_plugins.layout.words import percent
+from pslpipe_plugins.report.calculator import calculator_data
 from pslpipe_plugins.report.methods import methods
 from pslpipe_plugins.tree.drawing import Svg
 
 if TYPE_CHECKING:
     from pslpipe_plugins.validation.results import Validation
+
+
+PAGE_LINES, CELL_CHARACTERS, SMALLEST_PRINT = 46, 30, 0.7
 
 
 @attrs.frozen
@@ -38,8 +39,8 @@ def report(result: Validation, threshold: float | None) -> str:
 
     card, plots = result.card.with_threshold(threshold), {}
     for plot in PLOTS if result.predictions and not card.multiclass else ():
-        figure, picture = Figure((4.2, 3.5), layout="constrained"), io.StringIO()
-        title = plot(result, figure.subplots()).get_title()
+        figure, picture = Figure((4.4, 3.7), layout="constrained"), io.StringIO()
+        title = plot(result, figure.subplots()).get_title("left").replace("\n", ", ")
         figure.savefig(picture, format="svg", metadata={"Date": None})
         plots[title] = _embedded(picture.getvalue())
     tree = None if card.multiclass else _embedded(Svg()(card, card.default_stage))
@@ -54,48 +55,23 @@ def _embedded(svg: str) -> str:
 
 def _render(card: Card, stage: int, **more: Any) -> str:
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
-    calculator = None if card.multiclass else _calculator(card, stage)
+    calculator = None if card.multiclass else calculator_data(card, stage)
+    header, *rows = card_text.question_rows(card, stage)
+    firsts = [place for place, row in enumerate(rows) if row[0]]
+    more |= {"header": header, "questions": [rows[first:end] for first, end in pairwise([*firsts, len(rows)])]}
     return environment.get_template("page.html").render(
-        card=card, stage=stage, text=card_text, percent=percent, calculator=calculator, **more
+        card=card, stage=stage, text=card_text, calculator=calculator, shrink=_shrink(card, stage), **more
     )
 
 
-def _calculator(card: Card, stage: int) -> dict[str, Any]:
-    """What the page's script needs. Risks and bounds arrive as text too, so that it rounds nothing itself."""
-    stopping, lookups = Stopping(card, last=stage), ScoringTable.of(card, stage).lookups
-    names = list(dict.fromkeys(lookup.column for lookup in lookups))
-    return {
-        "fields": [_field(card.column_named[name]) for name in names],
-        "questions": [
-            lookup._asdict()
-            | {
-                "field": names.index(lookup.column),
-                "words": list(lookup.words.items()),
-                "numbers": list(lookup.numbers.items()),
-            }
-            for lookup in lookups
-        ],
-        "stages": [_stage(card, number, stopping) for number in range(stage + 1)],
-        "number": NUMBER.pattern,
-        "maybeThousands": MAYBE_THOUSANDS.pattern,
-        "decimalComma": DECIMAL_COMMA.pattern,
-        "threshold": None if card.threshold is None else percent(card.threshold),
-    }
-
-
-def _field(column: Column) -> dict[str, Any]:
-    plausible = plausible_range(column) if column.range else None
-    return {"name": column.name, "choices": column.categories, "usual": usual_range(column), "plausible": plausible}
-
-
-def _stage(card: Card, number: int, stopping: Stopping) -> dict[str, Any]:
-    (table,), (lower, upper) = card.stages[number], card.bounds(number)
-    figures = {"risks": list(table.risks), "lower": lower.tolist(), "upper": upper.tolist()}
-    shown = {name: list(map(percent, values)) for name, values in figures.items()}
-    return {
-        "totals": table.totals,
-        "low": stopping.low[number],
-        "high": stopping.high[number],
-        "shown": shown,
-        **figures,
-    }
+def _shrink(card: Card, stage: int) -> float:
+    """The factor by which a long card must be printed smaller to fit one page. A long cell takes several lines."""
+    rows = card_text.question_rows(card, stage)
+    lines: float = sum(1 + max(map(len, row[:3])) // CELL_CHARACTERS for row in rows)
+    lines += sum(
+        1.3 * len(rows) + 1 for k in range(len(card.stages[0])) for rows in card_text.risk_tables(card, stage, k)
+    )
+    lines += sum(
+        1 + len(note) // card_text.PAGE_WIDTH for note in card_text.preamble(card, stage) + card_text.notes(card, stage)
+    )
+    return round(max(min(PAGE_LINES / lines, 1), SMALLEST_PRINT), 2)
