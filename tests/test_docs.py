@@ -11,7 +11,7 @@ import pytest
 from pslpipe import registry
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^( *)```(python|sh|toml)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^( *)```(python|sh|toml|csv)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
 
 
 def blocks(page):
@@ -25,14 +25,20 @@ def blocks(page):
 )
 def test_the_examples_of_a_page_run(page, cli):
     runpy.run_path(ROOT / "examples/patients.py")
-    names = {"__name__": "example"}
+    names, table = {"__name__": "example"}, None
     for language, code in [blocks(ROOT / "docs/tutorial.md")[0], *blocks(page)]:
         if language == "python":
             exec(code, names)
         elif language == "toml":
             Path(code.splitlines()[0].removeprefix("# ")).write_text(code)
+        elif language == "csv":  # it is the file that the next command names
+            table = code
         else:
             for line in code.splitlines():
+                for name in re.findall(r"[\w-]+\.csv", line) if table else ():
+                    if not Path(name).exists():
+                        Path(name).write_text(table)
+                table = None
                 cli(*shlex.split(line)[1:])
 
 
