@@ -19,6 +19,7 @@ from .errors import PslpipeError as PslpipeError
 from .errors import PslpipeWarning as PslpipeWarning
 from .errors import SettingError as SettingError
 from .estimator import ProbabilisticScoringList as ProbabilisticScoringList
+from .learner import Learner as Learner
 from .pipeline.guides import Guide as Guide
 from .pipeline.guides import SoftLabels as SoftLabels
 from .pipeline.outcomes import OutcomeKind as OutcomeKind

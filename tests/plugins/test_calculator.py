@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
-from pslpipe import validate
+from pslpipe import cascadize, validate
 from pslpipe.cli.main import pslpipe
 from pslpipe_plugins.layout import card_text
 from pslpipe_plugins.layout.words import percent
@@ -219,3 +219,14 @@ def test_paper_calculator_ask_decide_and_predict_agree(opened, tmp_path_factory,
         probability,
         decided.decision,
     )
+
+
+def test_a_published_score_with_an_item_of_two_columns(opened):
+    score = [("age", "<=", 60, 2.5), ("marker", "<", 1, 1, "calm"), ("ward", "=", "east", 1, "calm")]
+    card = cascadize(score, X, Y, higher_is_safer=True)
+    page = opened(card.export("html"))
+    for values in ([30, 0.5, "north"], [70, 2, "east"], [30, None, "north"], [30, 2, "north"]):
+        filled(page, *values)
+        case = dict(zip(["age", "marker", "ward"], values, strict=True))
+        assert shown_risk(page) == risk(card, case)[0]
+        assert page.text_content("#total").startswith(f"Total {card.total_points(case)[0]:g} after 2")

@@ -10,6 +10,7 @@ from scipy.special import gammaln
 
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.binning.tails import End, Tail, decisive_cuts
+from pslpipe.card.bands import Limit
 from pslpipe.compiling import kernel
 from pslpipe.errors import SettingError
 from pslpipe.table.columns import Column
@@ -66,6 +67,7 @@ class Bins:
     evidence: Evidence
     ends: Sequence[End]
     cuts_tails: bool
+    exclusive: frozenset[Limit] = frozenset()  # the user's limits whose own value is above them
 
     @cached_property
     def sizes(self) -> IntArray:
@@ -174,14 +176,22 @@ class Bins:
                 added += [(end.column, cut) for cut in decisive_cuts(parts, self.cuts[c])]
         return attrs.evolve(self, extents=tuple(extents)).with_cuts(added, on_grid=False)
 
+    def limit_at(self, cut: float) -> Limit:
+        """A cut is the last number of the bin below it."""
+        return next((limit for limit in self.exclusive if limit.highest == cut), Limit(cut, inclusive=True))
+
+    def _narrowed(self, cuts: FloatArray) -> FloatArray:
+        narrow = cuts.astype(np.float32)
+        is_exclusive = np.isin(cuts, [limit.highest for limit in self.exclusive])
+        return np.sort(np.where(is_exclusive, np.nextafter(narrow, -np.inf), narrow))
+
     def encode(self, values: Sequence[FloatArray], n_jobs: int | None = None) -> IntArray:
         """Each value's bin at `[column, row]`, in the smallest type that holds it."""
         n_rows = len(values[0])
         codes = np.empty((len(values), n_rows), np.uint8 if self.sizes.max() <= 256 else np.uint16)
         # A float32 is compared with the cut as a float32, as the card will read it.
         typed_cuts = [
-            cuts.astype(np.float32) if v.dtype == np.float32 else cuts
-            for cuts, v in zip(self.cuts, values, strict=True)
+            self._narrowed(cuts) if v.dtype == np.float32 else cuts for cuts, v in zip(self.cuts, values, strict=True)
         ]
         cuts, starts = np.concatenate(typed_cuts, dtype=float), np.concatenate([[0], np.cumsum(self.sizes - 2)])
         # A tile stays in the cache, whether the table is stored by rows or by columns.

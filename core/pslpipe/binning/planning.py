@@ -11,6 +11,7 @@ from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.binning.bins import Bins, Extent
 from pslpipe.binning.cuts import CutFinder, Cuts
 from pslpipe.binning.tails import End, ends_of
+from pslpipe.card.bands import Limit
 from pslpipe.table.cohort import AUTO, SAMPLE_ROWS, Cohort, CohortReader, Name
 from pslpipe.table.columns import Column
 from pslpipe.table.left_out import CONSTANT, duplicates, no_usable_column
@@ -22,7 +23,7 @@ class Planner(CohortReader):
     """The settings that decide how a table is read, and how it is binned."""
 
     max_bins: int | str | None = AUTO
-    fixed_cuts: Sequence[tuple[Name, float]] = ()
+    fixed_cuts: Sequence[tuple[Name, Limit]] = ()
     keep_duplicates: bool = False  # as when they may differ in cost
     n_jobs: int | None = None
 
@@ -62,8 +63,9 @@ class Planner(CohortReader):
         ).without({name: reason for name, reason in idle.items() if name not in wanted})
         if not bins.columns:
             raise no_usable_column(bins.left_out)
-        fixed = [(table.names[table.find(name)], cut) for name, cut in self.fixed_cuts]
-        return bins.with_cuts(fixed, on_grid=True)
+        fixed = [(table.names[table.find(name)], limit.highest) for name, limit in self.fixed_cuts]
+        exclusive = frozenset(limit for _, limit in self.fixed_cuts if not limit.inclusive)
+        return attrs.evolve(bins, exclusive=exclusive).with_cuts(fixed, on_grid=True)
 
 
 def _cuts(column: Column, values: FloatArray, sample: IntArray | None, finder: CutFinder) -> tuple[Cuts, list[End]]:

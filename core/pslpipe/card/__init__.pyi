@@ -1,9 +1,17 @@
+from .bands import Limit as Limit
 from .data import CardData as CardData
 from .data import Prior as Prior
+from .data import whole_steps as whole_steps
+from .dividing import Division as Division
+from .dividing import divided as divided
+from .dividing import division_of as division_of
+from .groups import as_risk_groups as as_risk_groups
+from .questions import answers_of as answers_of
 from .questions import answers_to as answers_to
 from .risks import RiskTable as RiskTable
 from .rules import UNKNOWN as UNKNOWN
 from .rules import format_number as format_number
+from .rules import stepped as stepped
 from .scoring_table import Lookup as Lookup
 from .scoring_table import ScoringTable as ScoringTable
 from .stopping import Stopping as Stopping

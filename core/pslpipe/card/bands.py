@@ -21,6 +21,12 @@ class Limit(NamedTuple):
         """The last number of the lower range."""
         return self.cut if self.inclusive else math.nextafter(self.cut, -math.inf)
 
+    def condition(self, column: str, above: bool) -> Condition:
+        """That a value lies above the limit, or below it."""
+        if above:
+            return Condition(column, ">" if self.inclusive else ">=", self.cut)
+        return Condition(column, "<=" if self.inclusive else "<", self.cut)
+
 
 ANY_VALUE = "any value"
 Range = tuple[Limit | None, Limit | None]
@@ -39,20 +45,20 @@ def limits_of(condition: Condition) -> list[Limit]:
 class Band:
     """Some `categories`, or the numbers in some `ranges`, which are open at an end that is None. It prints as `text`."""
 
-    class_points: tuple[int, ...]
+    class_points: tuple[Any, ...]
     text: str
     categories: tuple[str, ...] = ()
     ranges: tuple[Range, ...] = ()
 
     @classmethod
-    def of_categories(cls, points: tuple[int, ...], categories: tuple[str, ...], column: Column) -> Self:
+    def of_categories(cls, points: tuple[Any, ...], categories: tuple[str, ...], column: Column) -> Self:
         if len(categories) == len(column.categories) > 1:
             return cls(points, ANY_VALUE, categories)
         shown = dict(zip(column.categories, column.shown_categories, strict=True))
         return cls(points, _names_text([shown[category] for category in categories], column.ordered), categories)
 
     @classmethod
-    def of_ranges(cls, points: tuple[int, ...], ranges: tuple[Range, ...], column: Column) -> Self:
+    def of_ranges(cls, points: tuple[Any, ...], ranges: tuple[Range, ...], column: Column) -> Self:
         if names := _names_in(ranges, column):
             return cls(points, _names_text(names, ordered=len(ranges) == 1), ranges=ranges)
         match ranges:
@@ -63,7 +69,7 @@ class Band:
 
     @property
     def points(self) -> Any:
-        """A whole number; for a multiclass card, a tuple with one for each class."""
+        """As people see them; for a multiclass card, a tuple with one for each class."""
         return as_shown(self.class_points)
 
     def __str__(self) -> str:

@@ -15,6 +15,7 @@ from pslpipe.card import storage
 from pslpipe.card.data import CardData
 from pslpipe.card.frame import stage_frame
 from pslpipe.card.groups import as_risk_groups
+from pslpipe.card.questions import answers_of
 from pslpipe.card.reasons import reasons
 from pslpipe.card.stopping import Stopping, rule_out_threshold, threshold_of
 from pslpipe.errors import CardError, PluginError, SettingError
@@ -76,7 +77,7 @@ class Card(CardData):
         def captioned(named: Any) -> Any:
             return attrs.evolve(named, caption=captions.get(cell_key(named.name), named.caption))
 
-        questions = tuple(attrs.evolve(question, source=captioned(question.source)) for question in self.questions)
+        questions = tuple(question.with_sources(captioned) for question in self.questions)
         return attrs.evolve(self, outcome=captioned(self.outcome), questions=questions)
 
     def read(self, X: Any, stage: int | None = None) -> dict[str, FloatArray]:
@@ -93,15 +94,13 @@ class Card(CardData):
         questions, columns = self.questions[:last], self.columns_by_stage[last]
         if table.n_rows == 1:  # where arrays would cost far more than the work
             case = self._layout.read_first(table, columns)
-            given = [question.answer(case[question.column]) for question in questions]
+            given = [question.answer_in(case) for question in questions]
             return result_of(np.array(given, np.uint16).reshape(last, 1))
         values = self._layout.read(table, columns)
 
         def of_block(start: int) -> Any:
-            answers = np.empty((last, min(BLOCK_ROWS, table.n_rows - start)), np.uint16)
-            for i, question in enumerate(questions):
-                answers[i] = question.answers(values[question.column][start : start + BLOCK_ROWS])
-            return result_of(answers)
+            block = {name: column[start : start + BLOCK_ROWS] for name, column in values.items()}
+            return result_of(answers_of(questions, block, min(BLOCK_ROWS, table.n_rows - start)))
 
         starts = range(0, max(table.n_rows, 1), BLOCK_ROWS)
         results = in_threads(of_block, starts, thread_count(table.n_rows * last, None))
@@ -110,7 +109,7 @@ class Card(CardData):
     @by_partition
     def total_points(self, X: Any, stage: int | None = None) -> IntArray:
         """Each row's total; for a multiclass card, one column for each class."""
-        totals = self.totals_of(self.answers(X, stage))
+        totals = self.shown_totals(self.totals_of(self.answers(X, stage)))
         return totals.T if self.multiclass else totals[0]
 
     @by_partition

@@ -1,7 +1,7 @@
 """All that is left of a fit, as frozen data that is valid by construction."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -12,12 +12,26 @@ import numpy as np
 from pslpipe import limits
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.groups import RiskGroups
-from pslpipe.card.questions import Question, reachable_totals
+from pslpipe.card.questions import Question, reachable_totals, widest_total
 from pslpipe.card.risks import RiskTable
-from pslpipe.card.rules import Rule
+from pslpipe.card.rules import Rule, stepped
 from pslpipe.errors import CardError, SettingError
+from pslpipe.plugin.options import require_number
 from pslpipe.table.columns import Column
 from pslpipe.table.outcome import Outcome
+
+# Binary fractions, whose sums are exact in every language that a card is exported to.
+STEPS = (1.0, 0.5, 0.25)
+
+
+def whole_steps(points: Sequence[Any]) -> float:
+    """The largest step in which all these points are whole."""
+    for value in points:
+        require_number("Points", value, -limits.TOTAL_RANGE, limits.TOTAL_RANGE)
+    for step in STEPS:
+        if not any(value % step for value in points):
+            return step
+    raise SettingError("Points must be whole, halves or quarters. Multiply them all by one factor.")
 
 
 @attrs.frozen
@@ -65,11 +79,21 @@ class CardData:
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        return tuple(rule for question in self.questions for rule in question.rules)
+        """With their points as people see them."""
+        rules = [rule for question in self.questions for rule in question.rules]
+        return tuple(Rule(rule.condition, stepped(rule.class_points, self.step)) for rule in rules)
+
+    @property
+    def step(self) -> float:
+        """People see the totals of `stages` and of `totals_of` times this."""
+        return self.questions[0].step if self.questions else 1.0
+
+    def shown_totals(self, totals: IntArray) -> np.ndarray[Any, Any]:
+        return totals * int(self.step) if self.step.is_integer() else totals * self.step + 0.0
 
     @cached_property
     def column_named(self) -> Mapping[str, Column]:
-        return {question.column: question.source for question in self.questions}
+        return {column.name: column for question in self.questions for column in question.sources}
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -79,8 +103,8 @@ class CardData:
     @cached_property
     def columns_by_stage(self) -> list[list[Column]]:
         """The columns that are read up to each stage."""
-        names = [question.column for question in self.questions]
-        return [[self.column_named[name] for name in dict.fromkeys(names[:stage])] for stage in range(len(self.stages))]
+        asked = (self.questions[:stage] for stage in range(len(self.stages)))
+        return [list({c.name: c for question in some for c in question.sources}.values()) for some in asked]
 
     @cached_property
     def stage_costs(self) -> list[float]:
@@ -94,6 +118,11 @@ class CardData:
     @property
     def multiclass(self) -> bool:
         return self.outcome.event is None
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether its questions were learned from data, and not given as a score."""
+        return self.pipeline.get("rules") != "given"
 
     def require_two_classes(self, feature: str) -> None:
         if self.multiclass:
@@ -175,25 +204,23 @@ def _fault_in_outcome(card: CardData) -> str | None:
 def _fault_in_questions(card: CardData) -> str | None:
     if not len(card.stages) == len(card.stage_losses) == len(card.questions) + 1 > card.default_stage >= 0:
         return "its stages do not match its questions"
-    if [len(counts) for counts in card.answer_counts] != [len(question.bands) + 1 for question in card.questions]:
+    if [len(counts) for counts in card.answer_counts] != [question.not_known + 1 for question in card.questions]:
         return "its counts of answers do not match its questions"
     if not all(min(counts) >= 0 and 0 < sum(counts) < math.inf for counts in card.answer_counts):
         return "a count of answers is negative or not finite"
     for number, question in enumerate(card.questions, 1):
-        if question.column not in card.inputs or question.source != card.column_named[question.column]:
+        if any(c.name not in card.inputs or c != card.column_named[c.name] for c in question.sources):
             return f"question {number} does not fit its column"
+        if question.step != card.step or abs(card.step) not in STEPS:
+            return f"question {number} has its points in other steps"
     widths = {*map(len, card.stages), *(len(question.class_missing) for question in card.questions)}
     if widths != {len(card.outcome.scored)}:
         return "its stages do not match its classes"
-    largest = [abs(points) for rule in card.rules for points in rule.class_points]
+    largest = [abs(points) for question in card.questions for rule in question.rules for points in rule.class_points]
     largest += [abs(points) for question in card.questions for points in question.class_missing + question.class_base]
-    if max(largest, default=0) > limits.TOTAL_RANGE or _widest_total(card) > limits.TOTAL_RANGE:
+    if max(largest, default=0) > limits.TOTAL_RANGE or widest_total(card.questions) > limits.TOTAL_RANGE:
         return "its totals are out of range"
     return None
-
-
-def _widest_total(card: CardData) -> int:
-    return int(np.max(sum(np.abs(question.points_by_answer).max(axis=1) for question in card.questions)))
 
 
 def _fault_in_tables(card: CardData) -> str | None:

@@ -2,16 +2,16 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card.bands import Band, Limit, limits_of
-from pslpipe.card.rules import COMPARISONS, UNKNOWN, YES, Condition, Rule, as_shown
+from pslpipe.card.rules import COMPARISONS, UNKNOWN, YES, Condition, Rule, as_shown, stepped
 from pslpipe.errors import CardError
 from pslpipe.table.columns import Column
 
@@ -22,7 +22,11 @@ class Question:
 
     Any other gets `class_missing`, which includes the points of a rule that tests for a gap. The rules divide the
     `source` column into *levels*: its categories, or the ranges between their cuts. Levels that count alike are a band.
-    On a multiclass card, every band also has the points of `class_base`, so that no class has a negative one.
+    Every band also has the points of `class_base`, as on a multiclass card, so that no class has a negative one.
+
+    All these points are whole and rise with the risk. People see them times `step`, which is 0.5 for a score with half
+    points, and negative if higher is safer. A question with `either` has a yes/no `source` that is no column of the
+    table: it is yes if any of those questions scores, and else not known if any of them is.
     """
 
     source: Column
@@ -30,12 +34,15 @@ class Question:
     class_missing: tuple[int, ...]
     class_base: tuple[int, ...] = attrs.field()
 
+    step: float = attrs.field(default=1.0, converter=float)
+    either: "tuple[Question, ...]" = ()
+
     @class_base.default
     def _no_base(self) -> tuple[int, ...]:
         return (0,) * len(self.class_missing)
 
     def __attrs_post_init__(self) -> None:
-        if not self.rules or len(self.class_base) != len(self.class_missing) or not all(map(self._fits, self.rules)):
+        if len(self.class_base) != len(self.class_missing) or not all(map(self._fits, self.rules)):
             raise CardError(f"a rule on {self.column!r} does not fit its column or the classes")
 
     @property
@@ -45,17 +52,39 @@ class Question:
     @property
     def title(self) -> str:
         """The column's label and unit, or else its name."""
-        return self.source.title
+        parts = [f"{part.title} {' or '.join(str(band) for band in part.bands if band.points)}" for part in self.either]
+        return ": ".join(filter(None, [self.source.caption.label, ", or ".join(parts)])) if parts else self.source.title
+
+    @property
+    def sources(self) -> tuple[Column, ...]:
+        """The columns of the table that it reads."""
+        return tuple(part.source for part in self.either) or (self.source,)
+
+    def in_steps_of(self, step: float) -> Self:
+        """The same question, with its points counted in a finer step."""
+
+        def finer(points: Sequence[int]) -> tuple[int, ...]:
+            return tuple(round(value * self.step / step) for value in points)
+
+        rules = tuple(Rule(rule.condition, finer(rule.class_points)) for rule in self.rules)
+        return attrs.evolve(
+            self, rules=rules, class_missing=finer(self.class_missing), class_base=finer(self.class_base), step=step
+        )
+
+    def with_sources(self, changed: Callable[[Column], Column]) -> Self:
+        if self.either:
+            return attrs.evolve(self, either=tuple(part.with_sources(changed) for part in self.either))
+        return attrs.evolve(self, source=changed(self.source))
 
     @property
     def missing_points(self) -> Any:
         """For a value that is not known: a whole number, or for a multiclass card a tuple with one for each class."""
-        return as_shown(self.class_missing)
+        return as_shown(stepped(self.class_missing, self.step))
 
     @property
     def not_known(self) -> int:
         """The answer for a value that is not known. The others are positions in `bands`."""
-        return len(self.bands)
+        return len(self._levels_by_band)
 
     @cached_property
     def limits(self) -> list[Limit]:
@@ -85,15 +114,20 @@ class Question:
     @cached_property
     def bands(self) -> tuple[Band, ...]:
         """They run upward: by value, or for categories without an order by points."""
+        return tuple(map(self._band, self._levels_by_band))
+
+    @cached_property
+    def _levels_by_band(self) -> list[list[int]]:
         levels_in: dict[int, list[int]] = {}
         for level, band in enumerate(self.band_of_level):
             levels_in.setdefault(band, []).append(level)
-        return tuple(map(self._band, (levels_in[band] for band in sorted(levels_in))))
+        return [levels_in[band] for band in sorted(levels_in)]
 
     @cached_property
     def points_by_answer(self) -> IntArray:
-        """At `[column of points, answer]`."""
-        return np.array([*(band.class_points for band in self.bands), self.class_missing], np.int32).T.copy()
+        """The whole points at `[column of points, answer]`."""
+        bands = [self._points_for(self.rules_met[levels[0]]) for levels in self._levels_by_band]
+        return np.array([*bands, self.class_missing], np.int32).T.copy()
 
     @cached_property
     def float32_cuts(self) -> dict[float, int]:
@@ -128,14 +162,28 @@ class Question:
         levels = np.isnan(values) * np.uint16(len(self.band_of_level))
         for highest in self._highest:
             levels += values > highest
-        answers = levels if len(self.bands) == len(self.band_of_level) else by_level.take(levels)
+        answers = levels if self.not_known == len(self.band_of_level) else by_level.take(levels)
         for narrow, band in self.float32_cuts.items():
             answers[values == narrow] = band
         return answers
 
+    def answers_in(self, values: Mapping[str, FloatArray]) -> IntArray:
+        """The `answers` of rows, given their values by column."""
+        if not self.either:
+            return self.answers(values[self.column])
+        given = [(part, part.answers_in(values)) for part in self.either]
+        is_met = np.any([part.points_by_answer[0, answers] > 0 for part, answers in given], axis=0)
+        is_open = np.any([answers == part.not_known for part, answers in given], axis=0)
+        return self.answers(np.where(is_met, 1.0, np.where(is_open, np.nan, 0.0)))
+
+    def answer_in(self, case: Mapping[str, float]) -> int:
+        if not self.either:
+            return self.answer(case[self.column])
+        return int(self.answers_in({column.name: np.array([case[column.name]]) for column in self.sources})[0])
+
     def is_open(self, answers: IntArray) -> BoolArray:
         """Where the value is not known. A question that only tests for a gap is answered by one."""
-        return np.asarray((answers == self.not_known) & (len(self.bands) > 1))
+        return np.asarray((answers == self.not_known) & (self.not_known > 1))
 
     def _band_between_cuts(self, number: float) -> int:
         return self.band_of_level[bisect_left(self._highest, number)]
@@ -145,7 +193,7 @@ class Question:
         return tuple(base + sum(points[k] for points in scored) for k, base in enumerate(self.class_base))
 
     def _band(self, levels: list[int]) -> Band:
-        points = self._points_for(self.rules_met[levels[0]])
+        points = stepped(self._points_for(self.rules_met[levels[0]]), self.step)
         if self.source.kind != "number":
             return Band.of_categories(points, tuple(self.source.categories[level] for level in levels), self.source)
         ends = [None, *self.limits, None]
@@ -170,6 +218,19 @@ def answers_to(condition: Condition, column: Column, values: FloatArray) -> IntA
     """NO, YES or UNKNOWN for each value, as `Column.read` gives them."""
     question = Question(column, (Rule(condition, (YES,)),), (YES if condition.operator == "missing" else UNKNOWN,))
     return np.asarray(question.points_by_answer[0], np.uint8).take(question.answers(values))
+
+
+def answers_of(questions: Sequence[Question], values: Mapping[str, FloatArray], n_rows: int) -> IntArray:
+    """At `[question, row]`."""
+    answers = np.empty((len(questions), n_rows), np.uint16)
+    for question, out in zip(questions, answers, strict=True):
+        out[:] = question.answers_in(values)
+    return answers
+
+
+def widest_total(questions: Sequence[Question]) -> int:
+    """How far from 0 a total can lie."""
+    return sum(int(np.abs(question.points_by_answer).max()) for question in questions)
 
 
 def reachable_totals(questions: Sequence[Question], k: int) -> Iterator[list[int]]:

@@ -13,7 +13,7 @@ def reasons(card: CardData, answers: IntArray, top: int) -> pd.DataFrame:
     require_number("The number of reasons", top, 1, whole=True)
     moves, texts = np.empty(answers.shape), np.empty(answers.shape, dtype=object)
     for i, question in enumerate(card.questions[: len(answers)]):
-        points = question.points_by_answer[0]
+        points = question.points_by_answer[0] * card.step
         move_of = points - np.average(points, weights=card.answer_counts[i])
         bands = [*map(str, question.bands), "not known"]
         text_of = [f"{question.title}: {band} ({move:+.1f})" for band, move in zip(bands, move_of, strict=True)]

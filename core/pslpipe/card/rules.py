@@ -1,7 +1,7 @@
 """A rule: a yes/no condition on one column, and its points."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 import attrs
@@ -27,8 +27,13 @@ def either(categories: tuple[str, ...]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def as_shown(class_points: tuple[int, ...]) -> Any:
-    """A whole number; for a multiclass card, a tuple with one for each class."""
+def stepped(points: Iterable[int], step: float) -> tuple[Any, ...]:
+    """Whole points that rise with the risk, as people see them. Those that are whole stay of that type."""
+    return tuple(points) if step == 1 else tuple(int(p * step) if (p * step).is_integer() else p * step for p in points)
+
+
+def as_shown(class_points: tuple[Any, ...]) -> Any:
+    """One number; for a multiclass card, a tuple with one for each class."""
     return class_points if len(class_points) > 1 else class_points[0]
 
 

@@ -1,9 +1,14 @@
 """A card as plain lookups, from which exported code and the calculator score a case exactly as the card does."""
 
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from pslpipe.card.data import CardData
 from pslpipe.card.questions import Question
+from pslpipe.card.rules import stepped
+from pslpipe.card.stopping import Stopping
 from pslpipe.table.spelling import INFINITIES, MISSING_SPELLINGS, YES_NO_SPELLINGS
 
 
@@ -15,6 +20,9 @@ class Lookup(NamedTuple):
     3. A category is now not known. Text in a column of numbers is an error, and gets no score.
     4. A number has the answer of the first of the `ranges` that it lies in: `(cut, inclusive, answer)` holds those
        below the cut, or up to it. Any other has the answer `above`.
+
+    With `either`, there is no such cell. The answer is that of the word "yes" if any of those lookups gives points, or else
+    "not known" if any of them gives that, or else that of "no".
     """
 
     column: str
@@ -24,7 +32,8 @@ class Lookup(NamedTuple):
     numbers: dict[float, int]
     ranges: list[tuple[float, bool, int]]
     above: int
-    points: list[list[int]]  # [answer][column of points]
+    points: list[list[Any]]  # as people see them, at [answer][column of points]
+    either: list[Any]
 
     @classmethod
     def of(cls, question: Question) -> Self:
@@ -47,17 +56,30 @@ class Lookup(NamedTuple):
             numbers,
             [(*limit, band) for limit, band in zip(question.limits, question.band_of_level, strict=False)],
             question.band_of_level[-1] if column.kind == "number" else question.not_known,
-            question.points_by_answer.T.tolist(),
+            [list(stepped(points, question.step)) for points in question.points_by_answer.T.tolist()],
+            list(map(cls.of, question.either)),
         )
 
 
 class ScoringTable(NamedTuple):
-    """Add up the points of the `lookups`, and find the total among the `risks`. Both go by column of points."""
+    """Add up the points of the `lookups`, and find the total among the `risks`. Both go by column of points.
+
+    `results` holds all else that a total tells, by the name of its column in `pslpipe predict`. Totals rise in each.
+    """
 
     lookups: list[Lookup]
-    risks: list[dict[int, float]]
+    risks: list[dict[Any, float]]
+    results: dict[str, dict[Any, Any]]
 
     @classmethod
     def of(cls, card: CardData, stage: int) -> Self:
-        risks = [dict(zip(table.totals, table.risks, strict=True)) for table in card.stages[stage]]
-        return cls(list(map(Lookup.of, card.questions[:stage])), risks)
+        def by_total(values: Sequence[Any], k: int = 0) -> dict[Any, Any]:
+            return dict(sorted(zip(stepped(card.stages[stage][k].totals, card.step), values, strict=True)))
+
+        risks, results = np.array(card.stages[stage][0].risks), {}
+        if card.threshold is not None:
+            results["prediction"] = by_total(Stopping(card, last=stage).predictions(risks).tolist())
+        if card.risk_groups:
+            results["group"] = by_total(card.risk_groups.names_of(risks).tolist())
+        by_class = [by_total(table.risks, k) for k, table in enumerate(card.stages[stage])]
+        return cls(list(map(Lookup.of, card.questions[:stage])), by_class, results)

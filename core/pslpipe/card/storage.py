@@ -1,5 +1,6 @@
 """A card's JSON file. `docs/reference/card-format.md` describes it."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -16,6 +17,8 @@ from pslpipe.files import atomic_write
 FORMAT = "pslpipe-card"
 VERSION = 2
 COMPONENTS = ("binarizer", "calibrator", "stage_loss", "search", "guide", "pu")
+SEALED = ("rules", "class_missing", "class_base", "step")
+BY_HAND = "To change a card, use `pslpipe edit` (edit), which fits its risks again."
 AnyCard = TypeVar("AnyCard", bound=CardData)
 
 
@@ -34,7 +37,20 @@ for _kind in (bool, int, float, str):
 
 def to_dict(card: CardData) -> dict[str, Any]:
     """What the card's file holds."""
-    return {"format": FORMAT, "version": VERSION, **_converter.unstructure(card)}
+    content = _converter.unstructure(card)
+    return {"format": FORMAT, "version": VERSION, "seal": _seal(content), **content}
+
+
+def _seal(content: dict[str, Any]) -> str:
+    """A digest of the rules and of the risks that were counted for them. Labels, costs and a threshold may change."""
+
+    def scoring(question: dict[str, Any]) -> list[Any]:
+        fields = [question.get(name) for name in SEALED]
+        return [*fields, question["source"].get("categories"), *map(scoring, question.get("either", ()))]
+
+    text = json.dumps([content["outcome"]["event"], *map(scoring, content["questions"]), content["stages"]])
+    # Another program may write 60.0 as 60, and keys in another order.
+    return hashlib.sha256(json.dumps(json.loads(text, parse_int=float), sort_keys=True).encode()).hexdigest()[:16]
 
 
 def save(card: CardData, path: str | os.PathLike[str]) -> None:
@@ -57,9 +73,10 @@ def load(card_type: type[AnyCard], path: str | os.PathLike[str]) -> AnyCard:
     try:
         return _structured(card_type, content, version)
     except CardError as error:
-        raise CardError(f"{path} is damaged: {error}.") from error
+        raise CardError(f"{path} is damaged: {error}. {BY_HAND}") from error
     except cattrs.BaseValidationError as error:
-        raise CardError(f"{path} is damaged: {cattrs.transform_error(error, format_exception=_reason)[0]}.") from error
+        reason = cattrs.transform_error(error, format_exception=_reason)[0]
+        raise CardError(f"{path} is damaged: {reason}. {BY_HAND}") from error
 
 
 def _structured(card_type: type[AnyCard], content: dict[str, Any], version: Any) -> AnyCard:
@@ -69,7 +86,11 @@ def _structured(card_type: type[AnyCard], content: dict[str, Any], version: Any)
         raise CardError("its pipeline is no record of settings and versions")
     if version == 1:
         return card_type(**_converter.structure(content, Format1).migrated())
-    return _converter.structure(content, card_type)
+    seal = content.pop("seal", None)
+    card = _converter.structure(content, card_type)
+    if seal != _seal(content):
+        raise CardError("its rules or risks were changed after it was saved, so they no longer belong together")
+    return card
 
 
 def _reason(error: BaseException, expected: type | None) -> str:

@@ -41,14 +41,9 @@ class Patterns:
         )
         return CountTables(np.arange(low, high + 1), events, non_events)
 
-    def stage_tables(self, points: IntArray, sizes: Sequence[int] | None = None) -> list[CountTables]:
-        """For each column of `points[column of points, rule, answer]`, the tables of stage 0 and all later ones.
-
-        `sizes` gives the number of rules in each stage, if it is not one.
-        """
-        n_rules = points.shape[1]
-        n_asked = np.arange(n_rules + 1) if sizes is None else np.cumsum([0, *sizes])
-        asked = (np.arange(n_rules) < n_asked[:, None])[:, :, None]
+    def stage_tables(self, points: IntArray) -> list[CountTables]:
+        """For each column of `points[column of points, rule, answer]`, the tables before and after each rule."""
+        asked = np.tri(points.shape[1] + 1, points.shape[1], -1, dtype=bool)[:, :, None]
         return [self.tables(asked * column, k) for k, column in enumerate(points)]
 
 

@@ -63,8 +63,8 @@ class CodedRule(NamedTuple):
         if self.tests_for_gap:
             return Rule(Condition(column.name, "missing"), self.points)
         if column.kind == "number":
-            cut = float(bins.cuts[self.column][answers.count(answers[0]) - 1])
-            return Rule(Condition(column.name, ">" if answers[0] == NO else "<=", cut), self.points)
+            limit = bins.limit_at(float(bins.cuts[self.column][answers.count(answers[0]) - 1]))
+            return Rule(limit.condition(column.name, above=answers[0] == NO), self.points)
         members = tuple(category for category, answer in zip(column.categories, answers, strict=False) if answer == YES)
         return Rule(Condition(column.name, "in", categories=members), self.points)
 

@@ -1,8 +1,10 @@
 from .fitting import fit_card as fit_card
+from .fitting import groundwork as groundwork
 from .fixed_rules import card_from_questions as card_from_questions
 from .outcomes import Target as Target
 from .parameters import ComponentParameters as ComponentParameters
 from .parameters import remember_inputs as remember_inputs
+from .provenance import recorded as recorded
 from .settings import FAMILIES as FAMILIES
 from .settings import Settings as Settings
 from .settings import as_list as as_list

@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pslpipe.binning.bins import Bins
+from pslpipe.binning.planning import Planner
 from pslpipe.card.card import Card
+from pslpipe.counts.answers import Answered
 from pslpipe.counts.backends import Counts, backend_for
 from pslpipe.counts.counting import CodedRows
 from pslpipe.counts.rules import CodedRule, points_array
 from pslpipe.errors import PluginError, SettingError
 from pslpipe.pipeline.building import StageCounts, build_card
 from pslpipe.pipeline.default_stage import count_required, default_stage, last_beyond_chance
-from pslpipe.pipeline.guides import guided, within_guidance
+from pslpipe.pipeline.guides import SoftLabels, guided, within_guidance
 from pslpipe.pipeline.not_known import with_missing_points
 from pslpipe.pipeline.outcomes import Target
 from pslpipe.pipeline.provenance import record_of
@@ -25,6 +27,7 @@ from pslpipe.search.judging import Judge
 from pslpipe.search.losses import cascade_loss, stage_loss
 from pslpipe.search.policy import SearchPolicy
 from pslpipe.search.problem import Problem, Search
+from pslpipe.table.cohort import Cohort
 
 
 class Fit(NamedTuple):
@@ -40,6 +43,7 @@ class Task(NamedTuple):
     constraints: Constraints
     policy: SearchPolicy
     is_guided: bool
+    labels: SoftLabels | None
 
 
 def fit_card(settings: Settings, X: Any, y: Any, sample_weight: Any = None) -> Fit:
@@ -67,8 +71,19 @@ def _binned(settings: Settings, X: Any, y: Any, sample_weight: Any) -> tuple[Cou
     planner, kind = settings.planner(), settings.outcome_kind()
     if kind is None:
         return backend_for(X).prepare(X, y, sample_weight, planner), Target()
-    cohort = planner.read(X, y, sample_weight)
-    return CodedRows.of(cohort, planner.plan(cohort), planner.n_jobs), kind.target(cohort, settings)
+    return _binned_in_memory(settings, planner, planner.read(X, y, sample_weight))
+
+
+def _binned_in_memory(settings: Settings, planner: Planner, cohort: Cohort) -> tuple[CodedRows, Target]:
+    kind = settings.outcome_kind()
+    rows = CodedRows.of(cohort, planner.plan(cohort), planner.n_jobs)
+    return rows, Target() if kind is None else kind.target(cohort, settings)
+
+
+def groundwork(settings: Settings, planner: Planner, cohort: Cohort) -> tuple[CodedRows, Target, SoftLabels | None]:
+    """The fit up to its search: the binned rows, their target, and the soft labels that it would search on, if any."""
+    rows, target = _binned_in_memory(settings, planner, cohort)
+    return rows, target, _task(settings, rows, target).labels
 
 
 def _task(settings: Settings, seen: Any, target: Target) -> Task:
@@ -76,11 +91,11 @@ def _task(settings: Settings, seen: Any, target: Target) -> Task:
     guide = settings.guide_for(seen)
     if guide is None:
         data = seen if target.soft_labels is None else seen.with_soft_labels(target.soft_labels.shares)
-        return Task(data, constraints, policy, is_guided=False)
+        return Task(data, constraints, policy, False, target.soft_labels)
     rows, required = seen.gathered(), [int(slot.columns[0]) for slot in constraints.prefix]
     labels, real_share = guided(guide, rows, target.soft_labels, required, policy)
     data = rows.with_soft_labels(labels.shares)
-    return Task(data, within_guidance(constraints, labels), policy.under_guide(real_share), is_guided=True)
+    return Task(data, within_guidance(constraints, labels), policy.under_guide(real_share), True, labels)
 
 
 def _checked_rules(search: Search, problem: Problem, constraints: Constraints) -> list[CodedRule]:
@@ -112,9 +127,9 @@ def _counted_questions(
     if starts_at_zero and problem.width == 1:
         groups = [group if any(map(problem.has_fixed_points, group)) else from_safest_band(group) for group in groups]
     rules = [rule for group in groups for rule in group]
-    searched = problem.patterns(rules)
-    real = searched if seen is task.data else seen.patterns(rules)
     questions = [question_of(group, bins, task.constraints.costs) for group in groups]
+    searched = Answered.of_patterns(questions, problem.patterns(rules))
+    real = searched if seen is task.data else Answered.of_patterns(questions, seen.patterns(rules))
     questions = with_missing_points(questions, real, settings.missing_choices(bins), task.policy.outlying_missing)
     # A question that only tests for a gap says nothing once that has the points of its one band.
     useful = [

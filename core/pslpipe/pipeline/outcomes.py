@@ -11,6 +11,7 @@ from pslpipe.counts.logistic import fit_logistic
 from pslpipe.counts.tables import CountTables
 from pslpipe.pipeline.guides import SoftLabels
 from pslpipe.pipeline.settings import Settings
+from pslpipe.search.judging import Calibrator
 from pslpipe.table.cohort import Cohort
 from pslpipe.table.outcome import Label, Outcome
 
@@ -33,6 +34,10 @@ class Target:
     def nats(self, seen: CountTables, true: CountTables) -> FloatArray:
         """Each stage's negative log-likelihood, from which the default stage is chosen."""
         return true.nats(fit_logistic(true).risk)
+
+    def finished(self, card: Card, calibrator: Calibrator) -> Card:
+        """The card with whatever else this kind of outcome puts on it."""
+        return card
 
     def attributes(self, card: Card) -> dict[str, Any]:
         """Further fitted attributes for the estimator, by name."""

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pslpipe.card.data import CardData
 from pslpipe.pipeline.settings import FAMILIES, Settings
-from pslpipe.plugin.options import name_of, options_of
+from pslpipe.plugin.options import name_of, options_of, with_options
 from pslpipe.plugin.registry import registry
 from pslpipe.search.prefix import Required
 
@@ -50,3 +51,16 @@ def _plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=str)
     return [_plain(item) for item in value] if isinstance(value, list | tuple | range | np.ndarray) else name_of(value)
+
+
+def recorded(card: CardData, parameter: str) -> Any:
+    """The component that made a card, with its options. None if there was none, or it is not a registered one."""
+    options = dict(card.pipeline.get("settings", {}).get(parameter) or {})
+    name, family = options.pop("name", None), registry().family(str(FAMILIES[parameter]))
+    if name not in family.names():
+        return None
+    component = family.create(name)
+    # A classifier is recorded only by its name.
+    return with_options(
+        component, {key: options[key] for key in options_of(component).keys() & options.keys() - {"estimator"}}
+    )

@@ -82,7 +82,7 @@ def _by_column(setting: Any, field: Any) -> dict[Any, Any]:
 
 
 def _prefix(setting: Any) -> list[Required]:
-    return [as_required(item) for item in as_list(setting)]
+    return [rule for item in as_list(setting) for rule in as_required(item).one_by_one()]
 
 
 def _markers(setting: Any) -> Any:
@@ -149,9 +149,6 @@ class Settings:
             raise SettingError("score_set needs a score other than 0.")
         widest = max(map(abs, self.scores)) * self.most_rules
         limits.require_within(widest, limits.TOTAL_RANGE, "The largest score times max_rules", "Lower one of them.")
-        for item in self.prefix:
-            if item.cut is not None:
-                require_number(f"The cut for {item.column!r}", item.cut, -1e300, 1e300)
         for name, rate in self.possibly_missing.items():
             require_number(f"The rate at which {name!r} is possibly missing", rate, 0, 0.99)
         points = self.missing_points
@@ -223,12 +220,13 @@ class Settings:
             ignore=self.ignore,
             possibly_missing=self.possibly_missing,
             captions=self.labels,
+            balanced=kind is None,
             sampled=self.max_bins is not None,
             survey_weights=self.survey_weights,
             group=self.group,
             random_state=self.random_state,
             max_bins=self.max_bins,
-            fixed_cuts=[(item.column, item.cut) for item in self.prefix if item.cut is not None],
+            fixed_cuts=[(item.column, item.limit) for item in self.prefix if item.cut is not None],
             keep_duplicates=self.costs is not None,
             n_jobs=self.n_jobs,
         )

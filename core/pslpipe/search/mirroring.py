@@ -41,7 +41,7 @@ def oriented(rule: CodedRule, candidates: Candidates, slot: Slot, bins: Bins) ->
 
 def _is_fixed_as_mirror(candidates: Candidates, slot: Slot) -> bool:
     """An ordered or yes/no column keeps its order, so a required "is no" is the mirror of its cut."""
-    return slot.members is not None and candidates.screen.order[-2] not in slot.members
+    return slot.is_below or (slot.members is not None and candidates.screen.order[-2] not in slot.members)
 
 
 def _is_longer_side(rule: CodedRule) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from pslpipe import limits
 from pslpipe.arrays import IntArray
 from pslpipe.binning.bins import Bins
+from pslpipe.card.bands import Limit
 from pslpipe.counts.rules import NOT_REQUIRED
 from pslpipe.errors import SettingError, no_such
 from pslpipe.plugin.options import require_number
@@ -19,12 +20,38 @@ from pslpipe.table.columns import Column
 
 @attrs.frozen
 class Required:
-    """A column that the card must begin with. Its condition (`column > cut`, or `categories`) and points may be fixed."""
+    """A column that the card must begin with. Its condition and points may be fixed.
+
+    The condition is `categories`, or `operator` and `cut`. Several cuts are several rules, each with its own `points`.
+    """
 
     column: str | int
-    cut: float | None = None
+    cut: Any = None
     categories: Collection[Any] | None = None
-    points: int | None = None
+    points: Any = None
+    operator: str = ">"
+
+    def one_by_one(self) -> list["Required"]:
+        """One for each cut."""
+        if self.operator not in (">", ">=", "<", "<="):
+            raise SettingError(no_such("operator for a cut called", self.operator, [">", ">=", "<", "<="]))
+        if self.cut is None:
+            return [self]
+        cuts = np.ravel(self.cut).tolist()
+        points = [None] * len(cuts) if self.points is None else np.ravel(self.points).tolist()
+        for cut in cuts:
+            require_number(f"The cut for {self.column!r}", cut, -1e300, 1e300)
+        if not len(set(cuts)) == len(cuts) == len(points) > 0:
+            raise SettingError(f"The cuts for {self.column!r} must differ, and if one has points, each must.")
+        return [attrs.evolve(self, cut=cut, points=value) for cut, value in zip(cuts, points, strict=True)]
+
+    @property
+    def limit(self) -> Limit:
+        return Limit(float(self.cut), inclusive=self.operator in (">", "<="))
+
+    @property
+    def is_below(self) -> bool:
+        return self.cut is not None and self.operator.startswith("<")
 
 
 @attrs.frozen(eq=False)
@@ -37,6 +64,7 @@ class Slot:
     position: int | None = None  # of a fixed condition, within its one column
     members: IntArray | None = None  # the bins of fixed categories
     fixed_points: bool = False
+    is_below: bool = False  # whether a fixed cut is met by the values below it
 
     @property
     def is_required(self) -> bool:
@@ -74,21 +102,27 @@ def required_slot(place: int, item: Required, bins: Bins, scores: frozenset[int]
     column = bins.columns[c]
     if item.points is not None:
         require_number(f"The points for {column.name!r}", item.points, -limits.POINTS, limits.POINTS, whole=True)
-        if item.points == 0 or (item.points * directions.by_column[c] < 0 and item.categories is None):
+        if item.points == 0 or (
+            item.points * (-1 if item.is_below else 1) * directions.by_column[c] < 0 and item.categories is None
+        ):
             raise SettingError(f"The points for {column.name!r} must not be 0, or go against its direction.")
         scores = frozenset([int(item.points)])
     slot = Slot(np.array([c]), scores, place, fixed_points=item.points is not None)
     if (
         column.kind == "yes/no"
         and item.categories is None
-        and (item.points is not None if item.cut is None else 0 <= item.cut < 1)
+        and (item.points is not None if item.cut is None else 0 <= item.limit.highest < 1)
     ):
-        item = Required(item.column, categories=["yes"])  # its one cut, which is all that points can refer to
+        item = Required(
+            item.column, categories=["no" if item.is_below else "yes"]
+        )  # its one cut, which is all that points can refer to
     if (item.categories if column.kind == "number" else item.cut) is not None:
         right = "a cut" if column.kind == "number" else "categories"
         raise SettingError(f"A fixed condition on {column.name!r} takes {right}.")
     if item.cut is not None:
-        return attrs.evolve(slot, position=int(np.searchsorted(bins.cuts[c], item.cut)))
+        return attrs.evolve(
+            slot, position=int(np.searchsorted(bins.cuts[c], item.limit.highest)), is_below=item.is_below
+        )
     if item.categories is None:
         return slot
     members = _members(column, [item.categories] if isinstance(item.categories, str) else item.categories)

@@ -12,7 +12,7 @@ import pandas as pd
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError, PslpipeWarning, listed
 from pslpipe.table.captions import Entry, read_codebook
-from pslpipe.table.columns import Column, Kind
+from pslpipe.table.columns import Column, Kind, read_as_in_training
 from pslpipe.table.evidence import Evidence, WeightSums
 from pslpipe.table.frames import Table
 from pslpipe.table.inference import by_codebook, infer_column
@@ -80,6 +80,8 @@ class CohortReader:
     ignore: Collection[Name] = ()
     possibly_missing: Mapping[Name, float] = attrs.field(factory=dict)
     captions: Mapping[str, Any] = attrs.field(factory=dict)
+    known: Sequence[Column] = ()  # whose types are settled, as on a card
+    balanced: bool = True  # see `Evidence`; soft labels that mix the classes must not be
     typed: bool = True  # False reads only the outcome and the weights
     sampled: bool = True  # whether a large table's columns are judged by a sample of its rows
     survey_weights: bool | None = None
@@ -112,6 +114,7 @@ class CohortReader:
             require_explained(weights, list(cohort.values.values()), labels)
         groups = {name: table.cells(table.find(name)) for name in cohort.identifiers}
         evidence = WeightSums.of(labels, len(outcome.classes), weights, groups, table.n_rows).evidence(frequencies)
+        evidence = evidence if self.balanced else evidence._replace(balance=None)
         if evidence.scale != 1:
             weights = (np.ones(table.n_rows) if weights is None else weights) * evidence.scale
         return attrs.evolve(cohort, weights=weights, evidence=evidence)
@@ -120,7 +123,9 @@ class CohortReader:
         """The event may be given by its name, where the outcome is coded."""
         named = codebook.get(cell_key(getattr(y, "name", "")), Entry()).caption
         outcome, labels = self.read_outcome(y, named.code_of(self.positive) or self.positive)
-        return attrs.evolve(outcome, caption=codebook.get(cell_key(outcome.name), Entry()).caption), labels
+        return attrs.evolve(
+            outcome, caption=codebook.get(cell_key(outcome.name), Entry(outcome.caption)).caption
+        ), labels
 
     def _with_columns(self, cohort: Cohort, n_rows: int, codebook: Mapping[str, Entry]) -> Cohort:
         table = cohort.table
@@ -131,9 +136,13 @@ class CohortReader:
         kinds: dict[int, Kind] = {table.find(name): "category" for name in found.codes}
         kinds |= {table.find(name): kind for name, kind in self.kinds.items()}
         markers, orders = self._markers(table), {table.find(name): order for name, order in self.orders.items()}
+        known = {table.find(column.name): column for column in self.known}
         columns, values, remarks = {}, {}, self._stray_labels(cohort)
         for position, (name, cells) in enumerate(zip(table.names, table.all_cells, strict=True)):
-            if name not in left_out:
+            if position in known:
+                column = columns[known[position].name] = known[position]
+                values[column.name] = read_as_in_training(table, position, column)
+            elif name not in left_out:
                 infer = functools.partial(
                     infer_column,
                     name,
@@ -185,9 +194,8 @@ class CohortReader:
 
     def vouched_for(self, table: Table) -> set[str]:
         """To say anything about a column is to vouch for it."""
-        return {
-            table.names[table.find(name)] for name in (*self.include, *self.kinds, *self.orders, *self.possibly_missing)
-        }
+        named = [*self.include, *self.kinds, *self.orders, *self.possibly_missing, *(c.name for c in self.known)]
+        return {table.names[table.find(name)] for name in named}
 
     def _markers(self, table: Table) -> dict[int, Collection[Any]]:
         if isinstance(self.missing_values, Mapping):

@@ -173,14 +173,8 @@ class Layout:
     model: str = "ProbabilisticScoringList"
 
     def read(self, table: Table, columns: Sequence[Column]) -> dict[str, FloatArray]:
-        values = {}
-        for column, position in zip(columns, self._positions(table, columns), strict=True):
-            cells = table.cells(position)
-            read = column.read(cells, table.row_name)
-            if column.typical:
-                read = on_training_scale(read, table.is_percent(position, cells), column)
-            values[column.name] = read
-        return values
+        places = zip(columns, self._positions(table, columns), strict=True)
+        return {column.name: read_as_in_training(table, position, column) for column, position in places}
 
     def read_first(self, table: Table, columns: Sequence[Column]) -> dict[str, Any]:
         """Only the first row, as plain numbers."""
@@ -200,6 +194,12 @@ class Layout:
                 "Pass all the training columns in order, or a frame with their names."
             )
         return [self.inputs.index(column.name) for column in columns]
+
+
+def read_as_in_training(table: Table, position: int, column: Column) -> FloatArray:
+    cells = table.cells(position)
+    values = column.read(cells, table.row_name)
+    return on_training_scale(values, table.is_percent(position, cells), column) if column.typical else values
 
 
 def on_training_scale(values: FloatArray, are_percent: bool, column: Column) -> FloatArray:

@@ -7,7 +7,7 @@ from pslpipe.errors import no_such
 from pslpipe.table import MISSING_SPELLINGS, Column, cell_key, with_decimal_point
 from pslpipe_plugins.layout import card_text, verdicts
 from pslpipe_plugins.layout.usual import is_ambiguous, is_plausible, usual_range
-from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, signed
+from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, shown, signed
 
 NOT_KNOWN = MISSING_SPELLINGS - {""} | {"unknown", "not known"}
 MOST_LISTED = 12
@@ -29,12 +29,11 @@ def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> N
     _say('Answer "unknown" if you do not know.\n')
     while len(answers) < stage and not verdict():
         question = card.questions[len(answers)]
-        if question.column not in values:
-            values[question.column] = _value_of(question.source)
-        answer = question.answer(values[question.column])
+        values |= {column.name: _value_of(column) for column in question.sources if column.name not in values}
+        answer = question.answer_in(values)
         answers = np.vstack([answers, [answer]])
-        band, points = [*question.bands, "not known"][answer], signed(question.points_by_answer[0, answer])
-        total = card.totals_of(answers)[0, 0]
+        band, points = [*question.bands, "not known"][answer], signed(question.points_by_answer[0, answer] * card.step)
+        total = shown(card, card.totals_of(answers)[0, 0])
         _say(f"  {isolated(question.title)} is {isolated(str(band))}: {points}. Total {total}, risk {risk()}.")
 
     _say(
@@ -48,9 +47,8 @@ def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> N
 def _conclusion(card: Card, stopping: Stopping, answers: IntArray, verdict: int, n_asked: int) -> str:
     threshold = exact_percent(stopping.threshold)
     if not verdict:
-        missing = "; ".join(
-            card.column_named[name].title for name, is_open in stopping.depends_on(answers).items() if is_open[0]
-        )
+        titles = {question.column: question.title for question in card.questions}
+        missing = "; ".join(titles[name] for name, is_open in stopping.depends_on(answers).items() if is_open[0])
         return f"No verdict: the risk could be on either side of {threshold}, depending on {missing}."
     why = "Whatever the other answers, the risk would end" if stopping.verdicts(answers)[0] else "The interval lies"
     decision, side = verdicts.decisions(card)[verdict > 0], "above" if verdict > 0 else "below"

@@ -16,6 +16,7 @@ from pslpipe.cli import check_outputs, makes_card, reads_tables, takes_weights
 @click.argument("data")
 @click.option("--target", required=True, metavar="COL", help="The column that the score predicts.")
 @click.option("--positive", metavar="LABEL", help="The label of the event.")
+@click.option("--higher-is-safer", is_flag=True, help="In this score, more points mean a lower risk.")
 @click.option("--calibrator", default="smooth", show_default=True, metavar="NAME")
 @click.option("--stage-loss", default="log-loss", show_default=True, metavar="NAME")
 @click.option("--out", metavar="FILE", help="Save the card as JSON.")
@@ -33,8 +34,9 @@ def command(
 ) -> None:
     """Find the best order for the items of an existing score, and calibrate each stage on the table DATA.
 
-    POINTS is a table with the columns column, operator, value and points. The operators are >, >=, <, <=, =, missing
-    and in, whose values are separated by |.
+    POINTS is a table with the columns column, operator, value and points. The operators are >, >=, <, <=, =, missing,
+    between (as in 91 to 100) and in, whose values are separated by |. Rows on different columns that have the same
+    name in a fifth column, item, give their points once if either is met.
     """
     check_outputs([out], [points, data, options["labels"]])
     import attrs
@@ -43,7 +45,9 @@ def command(
     from pslpipe_plugins.cascadize.items import FIELDS, read_items
     from pslpipe_plugins.commands.samples import evident_event, outcome_caption, read_sample
 
-    score = pslpipe.read_table(points, pslpipe.ReadOptions(expected=FIELDS, text=["column"], keep_last_row=True))
+    score = pslpipe.read_table(
+        points, pslpipe.ReadOptions(expected=FIELDS, text=["column", "value", "item"], keep_last_row=True)
+    )
     codes = [item.column for item in read_items(score) if item.operator == "in"]
     sample = read_sample(
         data,

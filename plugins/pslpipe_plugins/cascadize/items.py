@@ -8,11 +8,11 @@ import pandas as pd
 
 from pslpipe import Condition, DataError
 from pslpipe.errors import no_such
-from pslpipe.table import Column, cell_key, with_decimal_point
+from pslpipe.table import Column, as_text, cell_key, to_number, with_decimal_point
 
 FIELDS = ("column", "operator", "value", "points")
 OPERATORS: dict[str, Any] = {
-    **{symbol: symbol for symbol in (">", ">=", "<", "<=", "=", "in", "missing")},
+    **{symbol: symbol for symbol in (">", ">=", "<", "<=", "=", "in", "between", "missing")},
     "≥": ">=",
     "≤": "<=",
     "==": "=",
@@ -27,7 +27,8 @@ class Item(NamedTuple):
     column: str
     operator: Any
     value: Any
-    points: int
+    points: float
+    name: str = ""  # items on different columns that share one are met by either
 
     def condition(self, column: Column) -> Condition:
         """The item as a condition on the column that the user's data has."""
@@ -57,18 +58,25 @@ class Item(NamedTuple):
 
 
 def read_items(score: Any) -> list[Item]:
-    """From a frame with the columns in `FIELDS`, or from rows of four values."""
-    table = score if isinstance(score, pd.DataFrame) else pd.DataFrame(list(score), columns=FIELDS)
+    """From a frame with the columns in `FIELDS`, and perhaps `item`, or from rows of such values."""
+    table = score if isinstance(score, pd.DataFrame) else _from_rows(list(score))
     table = table.rename(columns=cell_key)
     if table.empty or not set(FIELDS) <= set(table.columns):
         raise DataError(f"The score must be a table with at least one row and the columns {', '.join(FIELDS)}.")
     items = []
-    for row, column, operator, value, points in table[list(FIELDS)].itertuples():
+    for row, column, operator, value, points, name in table.reindex(columns=[*FIELDS, "item"]).itertuples():
         if cell_key(operator) not in OPERATORS:
             raise DataError(no_such("operator", operator, OPERATORS))
-        if not float(pd.to_numeric(points, errors="coerce")).is_integer():
-            raise DataError(
-                f"Row {row} of the score has {points} points. They must be whole: multiply all by one factor."
-            )
-        items.append(Item(f"row {row}", column, OPERATORS[cell_key(operator)], value, int(float(points))))
+        number = to_number(with_decimal_point(points))
+        if number is None or not np.isfinite(number):
+            raise DataError(f"Row {row} of the score has {points!r} as its points, which must be a number.")
+        name = "" if pd.isna(name) else as_text(name)
+        value = tuple(value) if isinstance(value, list | set) else value
+        items.append(Item(f"row {row}", column, OPERATORS[cell_key(operator)], value, number, name))
     return items
+
+
+def _from_rows(rows: list[Any]) -> pd.DataFrame:
+    if not all(len(row) - len(FIELDS) in (0, 1) for row in rows):
+        raise DataError(f"Each row of the score needs a {', '.join(FIELDS)}, and may have the name of its item.")
+    return pd.DataFrame([[*row, ""][: len(FIELDS) + 1] for row in rows], columns=[*FIELDS, "item"])

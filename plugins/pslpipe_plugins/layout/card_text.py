@@ -7,7 +7,7 @@ from pslpipe.card import CardData, format_number
 from pslpipe.table import YES_NO_SPELLINGS, cell_key
 from pslpipe_plugins.layout import verdicts
 from pslpipe_plugins.layout.joining import joined_totals
-from pslpipe_plugins.layout.words import Rows, column_widths, isolated, percent
+from pslpipe_plugins.layout.words import Rows, column_widths, isolated, percent, shown
 
 Renaming = Mapping[str, str] | None
 INSTRUCTIONS = "Ask the questions in order, add up the points, and look up the total."
@@ -45,7 +45,7 @@ def preamble(card: Card, stage: int) -> list[str]:
             "labelled positives are a random sample of all positives. Risks and intervals are conditional on the prior."
         )
     if stage:
-        found.append(INSTRUCTIONS + (MULTICLASS_INSTRUCTIONS if card.multiclass else ""))
+        found.append(INSTRUCTIONS + MULTICLASS_INSTRUCTIONS * card.multiclass + " Higher is safer." * (card.step < 0))
     elif not card.default_stage and card.pipeline.get("settings", {}).get("max_stages") != 0:
         found.append("No column predicts the outcome better than chance, so there is nothing to ask.")
     return found
@@ -83,14 +83,16 @@ def risk_tables(card: Card, stage: int, k: int = 0) -> list[Rows]:
     groups = card.risk_groups
     limits = [*([] if card.threshold is None else [card.threshold]), *(groups.limits if groups else ())]
     runs = joined_totals(card.stages[stage][k], limits)
-    totals = [
-        f"{run.first}" if run.first == run.last else f"{run.first}{'-' if run.first >= 0 else ' to '}{run.last}"
-        for run in runs
-    ]
+    runs = runs if card.step > 0 else runs[::-1]
+    totals = [_span(*sorted({run.first * card.step + 0.0, run.last * card.step + 0.0})) for run in runs]
     rows = [["total", *totals], [_risk_label(card, k), *(percent(run.risk) for run in runs)]]
     if groups:
         rows.append(["group", *groups.names_of([run.risk for run in runs])])
     return _folded(rows)
+
+
+def _span(first: float, last: float | None = None) -> str:
+    return f"{first:g}" if last is None else f"{first:g}{'-' if first >= 0 else ' to '}{last:g}"
 
 
 def _risk_label(card: Card, k: int) -> str:
@@ -109,8 +111,8 @@ def grid_rows(card: Card, stage: int, k: int = 0) -> Rows:
     """For column `k` of the points, a header of stages, and for each total a row of its risks."""
     stages = [dict(zip(tables[k].totals, tables[k].risks, strict=True)) for tables in card.stages[: stage + 1]]
     return [["total", *(stage_label(card, number) for number in range(stage + 1))]] + [
-        [str(total), *(percent(risks[total]) if total in risks else "" for risks in stages)]
-        for total in sorted(set().union(*stages))
+        [shown(card, total), *(percent(risks[total]) if total in risks else "" for risks in stages)]
+        for total in sorted(set().union(*stages), reverse=card.step < 0)
     ]
 
 
@@ -130,6 +132,8 @@ def notes(card: Card, stage: int) -> list[str]:
         found.append(f"Risk groups: {'; '.join(f'{isolated(name)}, {risks}' for name, risks in ranges)}.")
     if stage and card.threshold is not None:
         found.append(verdicts.threshold_note(card, stage))
+    if edits := card.pipeline.get("edits"):
+        found.append(f"Edited by hand: {'; '.join(map(str, edits))}.")
     if stage > card.default_stage:
         found.append(f"Predictions stop after question {card.default_stage}: later ones gained too little.")
     for column in card.columns_by_stage[stage]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pslpipe import Card
 from pslpipe.card import Stopping
-from pslpipe_plugins.layout.words import exact_percent
+from pslpipe_plugins.layout.words import exact_percent, shown
 
 
 def sides(card: Card) -> tuple[str, str]:
@@ -37,9 +37,11 @@ def stops(card: Card, stage: int) -> list[str]:
     below, above = sides(card)
     cells = []
     for low, high in zip(stopping.low[1:], stopping.high[1:], strict=True):
-        settled = [] if low is None else [f"{low} or less: {below}"]
-        settled += [] if high is None else [f"{high} or more: {above}"]
-        cells.append("; ".join(settled))
+        ends = [(low, below), (high, above)] if card.step > 0 else [(high, above), (low, below)]
+        ways = zip(ends, ("less", "more"), strict=True)
+        cells.append(
+            "; ".join(f"{shown(card, total)} or {way}: {side}" for (total, side), way in ways if total is not None)
+        )
     return cells
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import wcwidth
 
+from pslpipe.card import CardData
+
 Rows = list[list[str]]
 ISOLATE, END_ISOLATE = "\u2068", "\u2069"
 # Invisible, but part of the spelling in Persian and in Indian scripts.
@@ -30,6 +32,11 @@ def signed(points: float) -> str:
     return f"{points:+g}" if points else "0"
 
 
+def shown(card: CardData, total: float) -> str:
+    """One of a card's whole totals or points, as people see it."""
+    return f"{total * card.step + 0.0:g}"
+
+
 def printable(text: str) -> str:
     """Users' text without the characters that would act on a terminal or break a line."""
     return text if text.isprintable() else "".join(map(_printable_character, text))
@@ -47,8 +54,8 @@ def isolated(text: str) -> str:
     return f"{ISOLATE}{text}{END_ISOLATE}" if is_right_to_left else text
 
 
-def paragraph(text: str) -> str:
-    return "\n".join(wcwidth.wrap(printable(text), TEXT_WIDTH))
+def paragraph(text: str, indent: str = "") -> str:
+    return "\n".join(wcwidth.wrap(printable(text), TEXT_WIDTH, initial_indent=indent, subsequent_indent=2 * indent))
 
 
 def aligned(rows: Rows, left: Sequence[int] = (0,)) -> str:

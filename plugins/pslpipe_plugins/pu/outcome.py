@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from pslpipe import Card, CountTables, FloatArray, IntArray, SettingError, SoftLabels
-from pslpipe.card import Prior
+from pslpipe.card import Prior, answers_of
 from pslpipe.counts import fit_logistic
 from pslpipe.pipeline import Settings, Target
 from pslpipe.table import Cohort, Label, Outcome, read_outcome
@@ -64,8 +64,5 @@ class TrueClass(Target):
 
     def attributes(self, card: Card) -> dict[str, Any]:
         cohort = self.cohort
-        answers = [
-            question.answers(cohort.values[question.column]) for question in card.questions[: card.default_stage]
-        ]
-        risk = card.risks_of(np.array(answers, int).reshape(len(answers), len(cohort.labels)))[:, 0]
+        risk = card.risks_of(answers_of(card.questions[: card.default_stage], cohort.values, len(cohort.labels)))[:, 0]
         return {"unlabelled_proba_": unlabelled_ranking(self.labels, cohort.labels == 1, cohort.table, risk)}

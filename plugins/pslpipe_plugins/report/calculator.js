@@ -36,7 +36,7 @@ function entryIn(field, index) {
 
 // The steps of the scoring table's lookup.
 function answerTo(question, entries) {
-  const { text } = entries[question.field];
+  const text = question.either.length ? eitherIn(question.either, entries) : entries[question.field].text;
   if (text === UNANSWERED) return UNANSWERED;
   if (text === NOT_KNOWN) return question.points.length - 1;
   const word = (question.case_matters ? text : text.toLowerCase()).normalize();
@@ -45,6 +45,13 @@ function answerTo(question, entries) {
   const number = parseFloat(word);
   const range = question.ranges.find(([cut, inclusive]) => number < cut || (inclusive && number === cut));
   return new Map(question.numbers).get(number) ?? (range ? range[2] : question.above);
+}
+
+function eitherIn(parts, entries) {
+  const answers = parts.map((part) => answerTo(part, entries));
+  if (parts.some(({ points }, i) => points[answers[i]] > 0)) return "yes";
+  if (answers.includes(UNANSWERED)) return UNANSWERED;
+  return parts.some(({ points }, i) => answers[i] === points.length - 1) ? NOT_KNOWN : "no";
 }
 
 // A question that only tests for a gap is answered by one.

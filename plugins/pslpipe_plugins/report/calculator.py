@@ -3,7 +3,7 @@
 from typing import Any
 
 from pslpipe import Card, Question
-from pslpipe.card import Lookup, Stopping, format_number
+from pslpipe.card import Lookup, Stopping, format_number, stepped
 from pslpipe.table import DECIMAL_COMMA, NUMBER, Column
 from pslpipe_plugins.layout import verdicts
 from pslpipe_plugins.layout.usual import MAYBE_THOUSANDS, plausible_range, usual_range
@@ -14,13 +14,17 @@ def calculator_data(card: Card, stage: int) -> dict[str, Any]:
     stopping, columns = Stopping(card, last=stage), card.columns_by_stage[stage]
     names = [column.name for column in columns]
     return {
-        "fields": list(map(_field, columns)),
+        "fields": [_field(column) | {"number": _first_asked(card, column)} for column in columns],
         "questions": [_question(question, names) for question in card.questions[:stage]],
         "stages": [_stage(card, number, stopping) for number in range(stage + 1)],
         "number": NUMBER.pattern,
         "maybeThousands": MAYBE_THOUSANDS.pattern,
         "decimalComma": DECIMAL_COMMA.pattern,
     } | ({} if card.threshold is None else _verdicts(card, stopping))
+
+
+def _first_asked(card: Card, column: Column) -> int:
+    return next(number for number, question in enumerate(card.questions, 1) if column in question.sources)
 
 
 def _verdicts(card: Card, stopping: Stopping) -> dict[str, Any]:
@@ -51,7 +55,8 @@ def _question(question: Question, fields: list[str]) -> dict[str, Any]:
     lookup = Lookup.of(question)
     return lookup._asdict() | {
         "title": isolated(question.title),
-        "field": fields.index(lookup.column),
+        "field": fields.index(question.sources[-1].name),
+        "either": [_question(part, fields) for part in question.either],
         "words": list(lookup.words.items()),
         "numbers": list(lookup.numbers.items()),
         "points": question.points_by_answer[0].tolist(),
@@ -68,5 +73,5 @@ def _stage(card: Card, number: int, stopping: Stopping) -> dict[str, Any]:
         "low": stopping.low[number],
         "high": stopping.high[number],
         "groups": card.risk_groups and card.risk_groups.names_of(table.risks).tolist(),
-        "shown": shown | {"totals": table.totals},
+        "shown": shown | {"totals": stepped(table.totals, card.step)},
     }

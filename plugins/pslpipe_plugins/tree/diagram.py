@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pslpipe import Card
 from pslpipe.card import Stopping
-from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, signed
+from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, shown, signed
 
 FILLS = {None: "#ffffff", "low": "#d9ecf5", "high": "#fbe0d2"}
 # For a question's bands, in turn.
@@ -18,11 +18,12 @@ class Node(NamedTuple):
     share: float  # of the training cases that have this total at this stage
     verdict: str | None  # "low" or "high"
     word: str  # that follows the risk
+    shown_total: str
 
     @property
     def lines(self) -> list[str]:
         return [
-            f"total {self.total}",
+            f"total {self.shown_total}",
             f"{percent(self.risk)} {self.word}",
             f"{percent(self.share)} of cases",
         ]
@@ -66,13 +67,15 @@ def diagram(card: Card, stage: int) -> Diagram:
         word = verdict if verdict and not card.risk_groups else "risk"
         if card.risk_groups and s == stage:
             word = card.risk_groups.names_of([table.risks[i]])[0]
-        return Node(s, total, table.risks[i], share, verdict, word)
+        return Node(s, total, table.risks[i], share, verdict, word, shown(card, total))
 
     nodes, edges, levels = [node(0, 0)], list[Edge](), list[Level]()
     for s, question in enumerate(card.questions[:stage], 1):
-        answers = {str(band): band.points for band in question.bands}
-        if len(answers) == 1:  # it asks only whether there is a value
-            answers["not known"] = question.missing_points
+        answers = dict(
+            zip([*map(str, question.bands), "not known"], question.points_by_answer[0].tolist(), strict=True)
+        )
+        if len(answers) > 2:  # otherwise it asks only whether there is a value
+            answers.popitem()
         new = [
             Edge(parent, node(s, parent.total + points), band)
             for parent in nodes
@@ -83,7 +86,7 @@ def diagram(card: Card, stage: int) -> Diagram:
         if new:
             edges += new
             nodes += sorted({edge.child for edge in new})
-            bands = [printable(f"{isolated(text)}: {signed(points)}") for text, points in answers.items()]
+            bands = [printable(f"{isolated(text)}: {signed(points * card.step)}") for text, points in answers.items()]
             levels.append(Level(printable(f"{s}. {isolated(question.title)}"), bands))
     caption = ["For a value that is not known, see the card."]
     if card.threshold is not None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pslpipe import PslpipeWarning, Required, SettingError, registry
+from pslpipe import PslpipeWarning, Required, SettingError, load, registry
 from tables import clinic, fit, printed
 
 X, Y = clinic(gaps=0.05)
@@ -97,3 +97,25 @@ def test_an_unordered_prefix_asks_no_question_twice(search):
 def test_fixed_points_against_the_data_are_pointed_out():
     with pytest.warns(PslpipeWarning, match="against the data"):
         fit(X, Y, prefix=[Required("age", cut=60, points=-3)], max_stages=1)
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32, int])
+@pytest.mark.parametrize("operator", [">", ">=", "<", "<="])
+def test_a_required_rule_takes_an_operator(operator, dtype):
+    X, y = clinic()
+    X, points = X.astype({"age": dtype}), 3 if ">" in operator else -3
+    psl = fit(X, y, prefix=[Required("age", cut=65, points=points, operator=operator)], max_stages=1)
+    is_met = X.eval(f"age {operator} 65")
+    assert np.array_equal(psl.total_points(X), points * is_met)
+    assert str(psl.rules_[0]) == f"age {operator} 65"
+    assert sorted(psl.card_.answer_counts[0]) == sorted([0, is_met.sum(), (~is_met).sum()])
+
+
+def test_several_cuts_and_a_direction_from_the_command_line(cli):
+    X, y = clinic()
+    X.assign(outcome=y).to_csv("t.csv", index=False)
+    options = ["--require", "age>=55,65", "--direction", "marker=down", "--folds", 0, "--out", "card.json"]
+    cli("run", "t.csv", "--target", "outcome", *options)
+    card = load("card.json")
+    assert [str(band) for band in card.questions[0].bands] == ["under 55", "55 to 64", "from 65"]
+    assert "marker" not in card.column_named

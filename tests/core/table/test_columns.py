@@ -93,7 +93,7 @@ def test_special_values_are_missing_in_training_and_in_use():
     coded = gaps.fillna({"marker": -9999, "ward": "refused"})
     psl = fit(coded, y, missing_values=[-9999, "Refused"])
     assert np.array_equal(risk(psl, coded), risk(fit(gaps, y), gaps))
-    assert "In marker, -9999" in psl.describe()
+    assert "marker: -9999" in psl.describe()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,41 @@
+"""A question from its bands and their points, where the search would have given rules."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from pslpipe.arrays import IntArray
+from pslpipe.card.bands import Limit
+from pslpipe.card.questions import Question
+from pslpipe.card.rules import Condition, Rule
+from pslpipe.table.columns import Column
+
+# The limits between a number's bands, or the categories in each band.
+Division = Sequence[Limit] | Sequence[tuple[str, ...]]
+
+
+def division_of(question: Question) -> Division:
+    """A number has one band between each two limits here, though the question may join some."""
+    if question.source.kind == "number":
+        return question.limits
+    return [band.categories for band in question.bands]
+
+
+def divided(source: Column, division: Division, points: IntArray, step: float = 1.0) -> Question:
+    """`points[column of points, band]` has those for "not known" last. The band nearest to 0 meets no rule."""
+    bands, missing = points[:, :-1].T, tuple(points[:, -1].tolist())
+    anchor = int(np.abs(bands).sum(axis=1).argmin())
+    rules = []
+    for i, part in enumerate(division):
+        if isinstance(part, Limit):
+            condition, rise = part.condition(source.name, above=i >= anchor), bands[i + 1] - bands[i]
+            rules.append(Rule(condition, tuple((rise if i >= anchor else -rise).tolist())))
+        elif i != anchor:
+            rules.append(
+                Rule(
+                    Condition(source.name, "in", categories=cast(tuple[str, ...], part)),
+                    tuple((bands[i] - bands[anchor]).tolist()),
+                )
+            )
+    return Question(source, tuple(rules), missing, tuple(bands[anchor].tolist()), step)
