@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pslpipe import CardError, Component, cascadize, load, registry
+from pslpipe import Component, cascadize, load, registry
 from tables import clinic, fit, risk, three_classes
 
 NASTY = [
@@ -125,7 +125,7 @@ NO_NUMBERS = ["7_0", "70-80", "2020-01-01", "70.1.2", "<5", "1e", "e5", "--70", 
 
 
 def test_every_reading_of_a_cell_gives_one_answer_or_none():
-    card = cascadize([("age", ">", 60, 4)], *clinic())
+    card = cascadize([("age", ">", 60, 4), ("age", "missing", "", 2)], *clinic())
     cells = pd.DataFrame({"age": NUMBERS + NO_NUMBERS})
     expected = card.total_points(cells[: len(NUMBERS)]).tolist()
     assert expected == [4, 0, 4, 4, 4, 4, 4, 4, 0, 0, 2, 2, 0]
@@ -140,7 +140,7 @@ def test_every_reading_of_a_cell_gives_one_answer_or_none():
 
 
 def test_names_of_tables_and_columns_may_be_numbers():
-    assert 'source."7" AS kept_1' in fit(*clinic()).export("sql", table=2024, keep=7)
+    assert 'source."7" AS psl_kept_1' in fit(*clinic()).export("sql", table=2024, keep=7)
 
 
 def test_an_exporter_may_give_bytes_and_is_found_by_its_suffix(cli, monkeypatch, tmp_path):
@@ -178,12 +178,27 @@ def test_csv_output_holds_no_formula(cli):
     assert {row["unknown"] for row in rows} == {"", "ward", "'=marker", "'=marker; ward"}
 
 
-def test_a_multiclass_card_is_printed_but_not_translated():
-    psl = fit(*three_classes())
+def test_a_multiclass_card_is_translated_too(cli):
+    X, y = three_classes()
+    psl = fit(X, y)
+    psl.save("card.json")
+    X.to_csv("new.csv", index=False)
     assert "risk of liver" in psl.export("markdown")
-    for to in ("sql", "python"):
-        with pytest.raises(CardError, match="two-class"):
-            psl.export(to)
+    expected = pd.read_csv(io.StringIO(cli("predict", "card.json", "new.csv").stdout)).drop(
+        columns=["stage", "unknown"]
+    )
+    for scored in (*by_sql(psl.export("sql"), X), by_python(psl.export("python"), X)):
+        pd.testing.assert_frame_equal(scored[expected.columns], expected, check_dtype=False)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_half_points_and_an_item_of_two_columns_agree(cli, sign):
+    X, y = clinic(gaps=0.2)
+    either = [("marker", ">", 3, 1.5 * sign, "risky"), ("ward", "in", "north|None", 1.5 * sign, "risky")]
+    card = cascadize(
+        [*either, ("age", ">", 60, 3 * sign), ("marker", ">", 1, 0.5 * sign)], X, y, higher_is_safer=sign < 0
+    )
+    assert_all_agree(card, X, cli)
 
 
 def test_padded_codes_genotypes_and_accents_agree_in_any_type(cli):

@@ -1,25 +1,24 @@
 import keyword
+import pprint
 import textwrap
+from typing import Any
 
 import attrs
-import numpy as np
 
 from pslpipe import Card
-from pslpipe.card import Lookup, ScoringTable, Stopping
+from pslpipe.card import Lookup, ScoringTable
 from pslpipe.table import PADDING
 
 # Users' text enters the code only through repr(). The steps are those that `Lookup` describes.
 FUNCTION = '''def {name}(row):
     """Score one case, given as a mapping from column name to value.
 
-    Returns its points, the probability of the event, and the columns whose value was not known.
+    Returns what `pslpipe predict` gives under the same names, with the columns whose value was not known as a list.
     """
-    questions = [
-{questions}
-    ]
-    risks = {{
-{risks}
-    }}
+    questions = {questions}
+    risks = {risks}
+    results = {results}
+    unknown = []
 
     def number_in(text):
         digits = text.lower().removesuffix("%").removesuffix(" ")
@@ -28,7 +27,7 @@ FUNCTION = '''def {name}(row):
         except ValueError:
             return None
 
-    def answer_to(question, cell):
+    def look_up(question, cell):
         if cell is None or str(cell) in ("nan", "<NA>"):
             return len(question["points"]) - 1
         text = (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip({padding!r})
@@ -45,14 +44,29 @@ FUNCTION = '''def {name}(row):
                 return answer
         return question["above"]
 
-    points, unknown = 0, []
-    for question in questions:
-        answer = answer_to(question, row[question["column"]])
-        points += question["points"][answer]
+    def answer_to(question):
+        if parts := [(part["points"], answer_to(part)) for part in question["either"]]:
+            is_met = any(points[answer][0] for points, answer in parts)
+            is_open = any(answer == len(points) - 1 for points, answer in parts)
+            return look_up(question, "yes" if is_met else None if is_open else "no")
+        answer = look_up(question, row[question["column"]])
         if answer == len(question["points"]) - 1 and question["column"] not in unknown:
             unknown.append(question["column"])
-    return {{"points": points, "probability": risks[points], "unknown": unknown{prediction}}}
-'''
+        return answer
+
+    scored = [question["points"][answer_to(question)] for question in questions]
+{ending}'''
+ONE_TOTAL = """    total = sum(points for (points,) in scored)
+    found = {name: by_total[total] for name, by_total in results.items()}
+    return {"points": total, "probability": risks[0][total], "unknown": unknown, **found}
+"""
+A_TOTAL_FOR_EACH_CLASS = """    classes = {classes!r}
+    totals = [sum(points[k] for points in scored) for k in range(len(classes))]
+    shares = [max(by_total[total], 1e-300) for by_total, total in zip(risks, totals)]
+    found = {{f"points_{{label}}": total for label, total in zip(classes, totals)}}
+    found |= {{f"probability_{{label}}": share / sum(shares) for label, share in zip(classes, shares)}}
+    return {{**found, "prediction": classes[shares.index(max(shares))], "unknown": unknown}}
+"""
 
 
 def _is_a_name(_: object, field: "attrs.Attribute[str]", name: str) -> None:
@@ -68,33 +82,21 @@ class Python:
     suffix = ".py"
 
     def __call__(self, card: Card, stage: int) -> str:
-        card.require_two_classes("Python export")
-        lookups, (risks,) = ScoringTable.of(card, stage)
+        lookups, risks, results = ScoringTable.of(card, stage)
         return FUNCTION.format(
             name=self.name,
-            prediction=_prediction(card, stage) + _group(card, risks),
             padding=PADDING,
-            questions=textwrap.indent("\n".join(map(_literal, lookups)), " " * 8),
-            risks="\n".join(f"        {total}: {risk!r}," for total, risk in risks.items()),
+            questions=_literal(list(map(_fields, lookups))),
+            risks=_literal(risks),
+            results=_literal(results),
+            ending=A_TOTAL_FOR_EACH_CLASS.format(classes=card.outcome.classes) if card.multiclass else ONE_TOTAL,
         )
 
 
-def _prediction(card: Card, stage: int) -> str:
-    """A further entry of the result, if the card has a threshold."""
-    if card.threshold is None:
-        return ""
-    stopping = Stopping(card, last=stage)
-    other, event = stopping.labels_of(np.array([False, True])).tolist()
-    choice = repr(other) if stopping.high[-1] is None else f"{event!r} if points >= {stopping.high[-1]} else {other!r}"
-    return f', "prediction": {choice}'
+def _fields(lookup: Lookup) -> dict[str, Any]:
+    return lookup._asdict() | {"either": list(map(_fields, lookup.either))}
 
 
-def _group(card: Card, risks: dict[int, float]) -> str:
-    if card.risk_groups is None:
-        return ""
-    return f', "group": {dict(zip(risks, card.risk_groups.names_of(list(risks.values())), strict=True))!r}[points]'
-
-
-def _literal(lookup: Lookup) -> str:
-    fields = lookup._asdict() | {"points": [points for (points,) in lookup.points]}
-    return "\n".join(["{", *(f"    {name!r}: {value!r}," for name, value in fields.items()), "},"])
+def _literal(value: Any) -> str:
+    lines = pprint.pformat(value, width=112, compact=True, sort_dicts=False)
+    return f"(\n{textwrap.indent(lines, ' ' * 8)}\n    )" if "\n" in lines else lines
