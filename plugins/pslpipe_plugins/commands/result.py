@@ -6,7 +6,7 @@ import attrs
 import click
 import numpy as np
 
-from pslpipe import Card, ProbabilisticScoringList
+from pslpipe import Card, Learner
 from pslpipe.card import to_dict
 from pslpipe.cli import print_json
 from pslpipe.pipeline import FAMILIES
@@ -18,7 +18,7 @@ from pslpipe_plugins.validation.sample import Sample
 class Run:
     """A finished fit, with the sections that will be printed below its card: as text, and as JSON."""
 
-    estimator: ProbabilisticScoringList
+    estimator: Learner
     sample: Sample
     text: list[str] = attrs.field(factory=list)
     content: dict[str, Any] = attrs.field(factory=dict)

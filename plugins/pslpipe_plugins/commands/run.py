@@ -8,14 +8,16 @@ from pslpipe import registry
 from pslpipe.cli import READING, check_outputs, makes_card, notice, reads_tables, takes_weights
 from pslpipe_plugins.commands.contracts import Cluster
 from pslpipe_plugins.commands.sections import SectionedCommand
-from pslpipe_plugins.commands.settings import column_orders, column_values
+from pslpipe_plugins.commands.settings import column_orders, column_values, required_rules
 from pslpipe_plugins.pu.errors import PriorError
+from pslpipe_plugins.validation.step import ValidateStep
 
 if TYPE_CHECKING:
     from pslpipe import ReadOptions
 
 
-STEPS = registry().family("run_steps").working()
+# Validation comes first, so that its figures stand right below the card.
+STEPS = sorted(registry().family("run_steps").working(), key=lambda step: not isinstance(step, ValidateStep))
 EXAMPLE = """\b
 Example:
   pslpipe run patients.csv --target outcome --out card.json --report card.html"""
@@ -37,12 +39,15 @@ class RunCommand(SectionedCommand):
         "The card": [
             "--max-stages",
             "--max-rules",
+            "--require",
+            "--direction",
             "--missing-points",
             "--costs",
             "--budget",
         ],
         "Its use": ["--labels", "--threshold", "--miss-cost", "--min-sensitivity", "--risk-groups"],
         "Validation": ["--folds", "--repeats", "--validate", "--bootstrap", "--by", "--scorer"],
+        "Other cards": ["--compare", "--alternatives", "--alternatives-out"],
         "Unlabelled rows": ["--pu", "--prior", "--ranked"],
         "Components and settings": [
             "--guide",
@@ -87,6 +92,22 @@ class RunCommand(SectionedCommand):
 @click.option("--max-stages", type=int, metavar="K", help="The most questions on the card.  [default: 10]")
 @click.option("--max-rules", type=int, metavar="N", help="The most yes/no steps in all.  [default: twice that]")
 @click.option(
+    "--require",
+    "prefix",
+    multiple=True,
+    callback=required_rules,
+    metavar="COL[>=65,75]",
+    help="Begin with this column, and if given with these cuts, or with COL=A,B.",
+)
+@click.option(
+    "--direction",
+    "directions",
+    multiple=True,
+    callback=column_values,
+    metavar="COL=up|down",
+    help="How a higher value may move the risk.",
+)
+@click.option(
     "--missing-points", type=click.Choice(["auto", "zero", "neutral", "worst"]), help="The points for 'not known'."
 )
 @click.option("--guide", metavar="NAME", help="A model whose risks the search follows, or 'none'.  [default: auto]")
@@ -130,7 +151,8 @@ def run(
     steps = [(step, {option.name: named.pop(option.name) for option in step.options}) for step in STEPS]
     has_steps = any(value for _, values in steps for name, value in values.items() if name not in ("folds", "repeats"))
     outputs = [out, *(path for step, values in steps for path in step.outputs(**values))]
-    check_outputs(outputs, [data, config, costs, named["labels"]], tables=[ranked])
+    compared = [values.get("compare") for _, values in steps]
+    check_outputs(outputs, [data, config, costs, named["labels"], *compared], tables=[ranked])
     from pslpipe_plugins.commands import training  # only here: --help needs neither numba nor scikit-learn
     from pslpipe_plugins.commands.result import write_ranks
     from pslpipe_plugins.commands.samples import read_costs

@@ -1,12 +1,13 @@
 """From a file and the names of its special columns to a `Sample`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from pslpipe import DataError, ReadOptions, SettingError, read_table
+from pslpipe import Card, DataError, ReadOptions, SettingError, read_table
 from pslpipe.cli import notice
 from pslpipe.errors import listed
 from pslpipe.table import (
@@ -24,7 +25,8 @@ from pslpipe.table import (
     read_outcome,
     to_number,
 )
-from pslpipe_plugins.validation.sample import Sample
+from pslpipe_plugins.commands.scoring import reading_for
+from pslpipe_plugins.validation.sample import Sample, survey_setting
 
 EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
 EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "-1"}
@@ -120,3 +122,28 @@ def evident_event(y: "pd.Series[Any]", unlabelled: bool = False, caption: Captio
 
 def _says(label: Label, answer: int, words: set[str]) -> bool:
     return YES_NO_SPELLINGS.get(cell_key(label)) == answer or cell_key(label) in words
+
+
+def sample_for(
+    cards: Sequence[Card],
+    data: str,
+    reading: ReadOptions,
+    target: str | None,
+    *,
+    numbers: Sequence[str | None] = (),
+    all_columns: bool = False,
+    **options: Any,
+) -> Sample:
+    """`read_sample`, with the cards' columns read as they were in training. Of the others, `numbers` may be such."""
+    card, readings = cards[0], [reading_for(card, reading) for card in cards]
+    target = target or card.outcome.name
+    has_words = isinstance(card.outcome.event or card.outcome.classes[0], str)
+    text = [name for one in readings for name in one.text] + [target] * has_words
+    numeric = [
+        *(name for one in readings for name in one.numbers or ()),
+        *filter(None, [target, options["weight"], *numbers]),
+    ]
+    missing_in = {name: markers for one in readings for name, markers in one.missing_in.items()}
+    reading = attrs.evolve(readings[0], numbers=None if all_columns else numeric, text=text, missing_in=missing_in)
+    options["survey"] = survey_setting(card, options["survey"])
+    return read_sample(data, reading, target, **options)

@@ -22,7 +22,7 @@ def card_for(path: str, reading: ReadOptions) -> Card:
     card = load(path)
     markers = attrs.evolve(reading, outcomes=[card.outcome.name]).markers_by_column(card.inputs)
     questions = tuple(
-        attrs.evolve(question, source=question.source.with_markers(markers.get(question.column, ())))
+        question.with_sources(lambda column: column.with_markers(markers.get(column.name, ())))
         for question in card.questions
     )
     return attrs.evolve(card, questions=questions)
@@ -50,7 +50,7 @@ def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float
 
 
 def _figures(card: Card, frame: pd.DataFrame, answers: IntArray, level: float) -> Columns:
-    probabilities, totals = card.probabilities_of(answers), card.totals_of(answers)
+    probabilities, totals = card.probabilities_of(answers), card.shown_totals(card.totals_of(answers))
     prediction = card.classes_[probabilities.argmax(axis=1)]
     if card.multiclass:
         columns = {f"probability_{label}": values for label, values in zip(card.classes_, probabilities.T, strict=True)}

@@ -1,5 +1,6 @@
 """The estimator's parameters, from a TOML file, named options and `--set`; the later of these wins."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -55,6 +56,21 @@ def column_orders(_: object, option: Any, pairs: Iterable[str]) -> dict[str, lis
     if not all(name and "," in text for name, _, text in parts):
         raise SettingError(f"{option.opts[0]} takes {option.metavar}.")
     return {name: text.split(",") for name, _, text in parts} or None
+
+
+def required_rules(_: object, __: object, texts: Iterable[str]) -> list[dict[str, Any]] | None:
+    """A click callback for options of the form COL, COL>=65,75 or COL=A,B."""
+    found: list[dict[str, Any]] = []
+    for text in texts:
+        column, *condition = (part.strip() for part in re.split("(>=|<=|[<>=])", text, maxsplit=1))
+        match condition:
+            case ["=", categories]:
+                found.append({"column": column, "categories": categories.split(",")})
+            case [operator, cuts]:
+                found.append({"column": column, "operator": operator, "cut": list(map(_value, cuts.split(",")))})
+            case _:
+                found.append({"column": column})
+    return found or None
 
 
 def _read(config: str | None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import pandas as pd
 
-from pslpipe import ProbabilisticScoringList, ReadOptions, SettingError
+from pslpipe import Learner, ReadOptions, SettingError
 from pslpipe.cli import notice, progress
 from pslpipe.errors import listed
 from pslpipe.pipeline import FAMILIES, as_list
@@ -18,15 +18,15 @@ from pslpipe_plugins.layout.words import printable
 from pslpipe_plugins.validation.sample import Sample
 
 
-def configured(config: str | None, named: Mapping[str, Any], assignments: Sequence[str]) -> ProbabilisticScoringList:
-    estimator = ProbabilisticScoringList()
+def configured(config: str | None, named: Mapping[str, Any], assignments: Sequence[str]) -> Learner:
+    estimator = Learner()
     estimator.set_params(**parameters(config, named, assignments, FAMILIES))
     estimator.settings()  # a misspelt name should not wait for a large file to be read
     return estimator
 
 
 def training_sample(
-    estimator: ProbabilisticScoringList,
+    estimator: Learner,
     data: str | None,
     target: str | None,
     reading: ReadOptions,
@@ -64,7 +64,7 @@ def training_sample(
 
 
 def fit_partitioned(
-    estimator: ProbabilisticScoringList,
+    estimator: Learner,
     frame: Any,
     target: str | None,
     weight: str | None,
@@ -91,7 +91,7 @@ def fit_partitioned(
 
 
 def _add_markers(
-    estimator: ProbabilisticScoringList, reading: ReadOptions, names: Sequence[str], outcomes: Sequence[str | None]
+    estimator: Learner, reading: ReadOptions, names: Sequence[str], outcomes: Sequence[str | None]
 ) -> None:
     """Those of --missing hold beside what the settings say."""
     declared = attrs.evolve(reading, outcomes=list(filter(None, outcomes))).markers_by_column(names)
@@ -106,7 +106,7 @@ def _add_markers(
         estimator.missing_values = [*as_list(markers), *reading.missing]
 
 
-def fit(estimator: ProbabilisticScoringList, sample: Sample) -> Run:
+def fit(estimator: Learner, sample: Sample) -> Run:
     with progress("Fitting"):
         estimator.fit(sample.X, sample.y, sample.weights)
     if categories := [column.name for column in estimator.columns_ if column.kind == "category"]:

@@ -1,0 +1,123 @@
+"""`pslpipe edit`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pslpipe import SettingError
+from pslpipe.cli import CARD, check_outputs, makes_card, reads_tables, takes_weights
+
+if TYPE_CHECKING:
+    from pslpipe import ReadOptions
+
+EXAMPLE = """\b
+Example:
+  pslpipe edit card.json patients.csv --cut age=65,75 --drop smoker --out edited.json"""
+
+
+def _lists(_: object, option: Any, pairs: Iterable[str]) -> dict[str, list[str]]:
+    """From options of the form COL=A,B. Those for one column add up."""
+    found: dict[str, list[str]] = {}
+    for name, equals, text in (pair.partition("=") for pair in pairs):
+        if not (name and equals and text):
+            raise SettingError(f"{option.opts[0]} takes {option.metavar}.")
+        if name.endswith((">", "<")):  # as in age>=65
+            name, text = name[:-1], ",".join(f"{name[-1]}={cut}" for cut in text.split(","))
+        found.setdefault(name, []).extend(text.split(","))
+    return found
+
+
+def _numbers(context: object, option: Any, pairs: Iterable[str]) -> dict[str, list[float]]:
+    try:
+        return {name: list(map(float, texts)) for name, texts in _lists(context, option, pairs).items()}
+    except ValueError as error:
+        raise SettingError(f"{option.opts[0]} takes numbers, as in {option.metavar}.") from error
+
+
+def _steps(context: object, option: Any, texts: tuple[str, ...]) -> Any:
+    if len(texts) == 1 and "=" not in texts[0]:
+        return _numbers(context, option, [f"all={texts[0]}"])["all"][0]
+    return {name: step for name, (step, *_) in _numbers(context, option, texts).items()}
+
+
+@reads_tables
+@makes_card
+@takes_weights
+@click.command(epilog=EXAMPLE)
+@click.argument("card_file", metavar="CARD", type=CARD)
+@click.argument("data")
+@click.option(
+    "--cut",
+    "cuts",
+    multiple=True,
+    callback=_lists,
+    metavar="COL=65,75",
+    help="New cuts: 'up to 65', and so on. 'COL>=65' gives 'from 65'.",
+)
+@click.option(
+    "--bands",
+    "groups",
+    multiple=True,
+    callback=_lists,
+    metavar="COL=A|B,C",
+    help="New bands of categories. The others make one more.",
+)
+@click.option(
+    "--points", multiple=True, callback=_numbers, metavar="COL=0,1,2", help="The points of each band, upward."
+)
+@click.option("--missing-points", multiple=True, callback=_numbers, metavar="COL=0", help="The points for 'not known'.")
+@click.option("--drop", multiple=True, metavar="COL", help="Stop asking for this column.")
+@click.option("--add", multiple=True, metavar="COL", help="Ask for this column too.")
+@click.option("--order", metavar="COL,COL", help="Ask for these first, in this order.")
+@click.option(
+    "--round", "round_to", multiple=True, callback=_steps, metavar="[COL=]STEP", help="Round cuts to such steps."
+)
+@click.option("--target", metavar="COL", help="The outcome's column.  [default: the card's]")
+@click.option("--out", metavar="FILE", help="Save the edited card as JSON.")
+def command(
+    card_file: str,
+    data: str,
+    target: str | None,
+    weight: str | None,
+    survey_weights: bool | None,
+    drop_blank_outcomes: bool,
+    groups: dict[str, list[str]],
+    order: str | None,
+    labels: str | None,
+    out: str | None,
+    reading: ReadOptions,
+    **options: Any,
+) -> None:
+    """Change a saved card, and fit its risks again on the table DATA.
+
+    A question with new bands gets new points, unless you give them. All else stays as it was.
+    """
+    check_outputs([out], [card_file, data, labels])
+    from pslpipe_plugins.commands.samples import sample_for
+    from pslpipe_plugins.commands.scoring import card_for
+    from pslpipe_plugins.editing.before_and_after import before_and_after
+    from pslpipe_plugins.editing.edits import edit
+
+    card = card_for(card_file, reading).with_labels(labels)
+    sample = sample_for(
+        [card],
+        data,
+        reading,
+        target,
+        weight=weight,
+        survey=survey_weights,
+        drop_blank=drop_blank_outcomes,
+        all_columns=True,
+    )
+    choices = {name: options.pop(name) for name in ("threshold", "min_sensitivity", "risk_groups")}
+    options |= {"groups": {name: [band.split("|") for band in bands] for name, bands in groups.items()}}
+    options |= {"order": order and order.split(","), "survey_weights": sample.survey, "labels": labels}
+    if markers := reading.markers_by_column(list(sample.X.columns)):
+        options["missing_values"] = markers
+    edited = edit(card, sample.X, sample.y, sample.weights, **options).with_choices(**choices)
+    if out:
+        edited.save(out)
+    click.echo(f"{edited.describe()}\n\n{before_and_after(card, edited, sample)}")
