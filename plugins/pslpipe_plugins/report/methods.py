@@ -43,6 +43,10 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
             )
     else:
         sentences.append("Its rules and points were given, not searched for on these data.")
+    if edits := card.pipeline.get("edits"):
+        sentences.append(f"It was then edited by hand ({'; '.join(map(str, edits))}), and its risks were fitted again.")
+    if card.pipeline.get("recalibrated"):
+        sentences.append("Its risks were later fitted again on other data.")
     if card.prior:
         sentences.append(
             f"Unlabelled rows were weighted by the sampler {component('pu')}, at a prior of {card.prior.share:.1%}."
@@ -56,17 +60,22 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
 
 def _validation(method: Mapping[str, Any]) -> Iterator[str]:
     if "folds" in method:
+        repeated = (
+            "only the fit of the risks"
+            if method.get("risks_only")
+            else "the binning, the search and the choice of stage and cut-off"
+        )
         grouped = ", with each group kept in one fold" if method["grouped"] else ""
         yield (
             f"Performance is the mean over a stratified cross-validation in "
-            f"{scheme_text(method['folds'], method['repeats'])}{grouped}. Each fold repeated the binning, the search and "
-            "the choice of stage and cut-off. The plots and subgroups show the first round of folds."
+            f"{scheme_text(method['folds'], method['repeats'])}{grouped}. Each fold repeated {repeated}. "
+            "The plots and subgroups show the first round of folds."
         )
     if method.get("weighted"):
         yield "Rows were weighted; with sampling weights, the counts here are Kish's effective size of each class."
     if method.get("bootstrap"):
         yield f"Optimism was estimated from {method['bootstrap']} bootstrap refits of the same pipeline."
-    if "external" in method:
+    if method.get("external"):
         yield "Performance was measured on outside data, with the card held fixed."
     if method:
         yield "The 95% intervals reflect the sampling of the test cases only. Those of shares are Wilson's."

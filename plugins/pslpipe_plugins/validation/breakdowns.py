@@ -20,7 +20,7 @@ MOST_SUBGROUPS = 30
 def at_each_total(card: Card, sample: Sample, rows: str) -> Section:
     """What it means to act at a total of the default stage or above. `rows` says which the sample's are."""
     (table,) = card.stages[card.default_stage]
-    totals, position = np.unique(card.total_points(sample.X), return_inverse=True)
+    totals, position = np.unique(card.totals_of(card.answers(sample.X))[0], return_inverse=True)
     counts, _ = Predictions.of(position[:, None].astype(float), card, sample).tables()
     found, alarms = (by_total[0, ::-1].cumsum()[::-1] for by_total in (counts.events, counts.non_events))
     risk, n = table.risk_at(totals), found[0] + alarms[0]
@@ -36,9 +36,14 @@ def at_each_total(card: Card, sample: Sample, rows: str) -> Section:
         }
         benefit = (found - alarms * threshold / (1 - threshold)) / n
     rates = {name: values.clip(0, 1) for name, values in rates.items()}  # a PU correction can overshoot
-    frame = pd.DataFrame({"rows": counts.rows[0], **rates, "net benefit": benefit}, pd.Index(totals, name="total"))
+    frame = pd.DataFrame(
+        {"rows": counts.rows[0], **rates, "net benefit": benefit}, pd.Index(card.shown_totals(totals), name="total")
+    )
     chosen = "each total's own risk" if card.threshold is None else exact_percent(card.threshold)
-    return Section(f"Acting at a total or above, {rows}. The threshold for the net benefit is {chosen}", frame)
+    return Section(
+        f"Acting at a total or {'above' if card.step > 0 else 'below'}, {rows}. The threshold for the net benefit is {chosen}",
+        frame,
+    )
 
 
 def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> "pd.Series[Any]":

@@ -42,35 +42,34 @@ def command(
     **options: Any,
 ) -> None:
     """Judge a saved card on the table DATA, which it has never seen."""
-    check_outputs([out, *ValidateStep().outputs(report)], [card_file, data])
+    check_outputs([out, *ValidateStep().outputs(report)], [card_file, data, options["compare"]])
     import attrs
 
     from pslpipe.table import Table
-    from pslpipe_plugins.commands.samples import read_sample
+    from pslpipe_plugins.commands.samples import sample_for
     from pslpipe_plugins.commands.scoring import card_for, reading_for
-    from pslpipe_plugins.validation.external import evaluate, recalibrate, relabelled, survey_setting
+    from pslpipe_plugins.validation.external import evaluate, recalibrate, relabelled
 
     card = card_for(card_file, reading).with_threshold(threshold)
     if out and (no_outcome or (card.prior and not options["true_labels"])):
         raise SettingError("Recalibration needs the true outcomes; for a PU card, say so with --true-labels.")
-    reading = reading_for(card, reading)
-    numbers = [*(reading.numbers or ()), *filter(None, [target or card.outcome.name, weight, options["by"]])]
+    other = options["compare"] = options["compare"] and card_for(options["compare"], reading)
     if no_outcome:
-        if group or options["by"]:
-            raise SettingError("--group and --by need outcomes.")
-        frame = pslpipe.read_table(data, attrs.evolve(reading, numbers=numbers))
+        if group or options["by"] or other:
+            raise SettingError("--group, --by and --compare need outcomes.")
+        reading = reading_for(card, reading)
+        frame = pslpipe.read_table(
+            data, attrs.evolve(reading, numbers=[*(reading.numbers or ()), *filter(None, [weight])])
+        )
         result = evaluate(card, frame, None, frame.iloc[:, Table(frame).find(weight)] if weight else None, **options)
     else:
-        target = target or card.outcome.name
-        has_words = isinstance(card.outcome.event or card.outcome.classes[0], str)
-        text = [*reading.text, target] if has_words else reading.text
-        reading, survey = (
-            attrs.evolve(reading, numbers=numbers, text=text),
-            survey_setting(card, options["survey_weights"]),
-        )
-        sample = read_sample(
-            data, reading, target, weight=weight, group=group, survey=survey, drop_blank=drop_blank_outcomes
-        )
+        rows = {
+            "weight": weight,
+            "group": group,
+            "survey": options["survey_weights"],
+            "drop_blank": drop_blank_outcomes,
+        }
+        sample = sample_for([card, *filter(None, [other])], data, reading, target, numbers=[options["by"]], **rows)
         if positive is not None:
             sample = relabelled(sample, positive, card)
         result = evaluate(card, sample.X, sample.y, sample.weights, groups=sample.groups, **options)

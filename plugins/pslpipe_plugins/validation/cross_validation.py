@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pslpipe import Card, FloatArray, IntArray
-from pslpipe.pipeline import as_seed
 from pslpipe_plugins.validation.decisions import HeldOut
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
+from pslpipe_plugins.validation.recipes import Recipe
 from pslpipe_plugins.validation.resampling import folds_of, refits, stage_rows
 from pslpipe_plugins.validation.sample import Sample
 
@@ -30,9 +30,9 @@ class Fold(NamedTuple):
     others: dict[str, FloatArray]
 
 
-def resampled(estimator: Any, sample: Sample) -> Sample:
+def resampled(recipe: Recipe, sample: Sample) -> Sample:
     """The rows as resampling must see them: by person, without those of no weight, and counts as their cases."""
-    return sample.grouped_by(estimator.group_).counted(estimator.card_).unfolded(estimator.columns_)
+    return sample.grouped_by(recipe.group).counted(recipe.card).unfolded(recipe.columns)
 
 
 def usual_repeats(card: Card, sample: Sample) -> int:
@@ -43,7 +43,7 @@ def usual_repeats(card: Card, sample: Sample) -> int:
 
 
 def cross_validate(
-    estimator: Any,
+    recipe: Recipe,
     sample: Sample,
     n_folds: int,
     repeats: int,
@@ -52,12 +52,12 @@ def cross_validate(
     n_jobs: int | None = None,
 ) -> Iterator[Fold]:
     """`figures` judges one stage's predictions, and `others` any further models on the same fold."""
-    card, seed = estimator.card_, as_seed(estimator.random_state)
+    card, seed = recipe.card, recipe.seed
     by_repeat = [folds_of(sample, sample.labels(card), n_folds, seed + repeat) for repeat in range(repeats)]
     splits = [split for folds in by_repeat for split in folds]
     places = [(repeat, test) for repeat, folds in enumerate(by_repeat) for _, test in folds]
     judge = functools.partial(_judged, n_stages=len(card.questions), figures=figures, others=others)
-    for place, found in zip(places, refits(estimator, sample, splits, judge, n_jobs), strict=True):
+    for place, found in zip(places, refits(recipe, sample, splits, judge, n_jobs), strict=True):
         yield Fold(*place, *found)
 
 

@@ -7,17 +7,18 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, DataError
-from pslpipe.pipeline import card_from_questions
-from pslpipe.table import Cohort, Table, WeightSums, read_outcome, survey
+from pslpipe import Card, DataError, registry
+from pslpipe.table import Table, WeightSums, read_outcome, survey
+from pslpipe_plugins.editing.refitting import basis_for, refitted
 from pslpipe_plugins.validation import breakdowns
 from pslpipe_plugins.validation.cohort import cohort_of, size_for_judging
+from pslpipe_plugins.validation.comparison import comparison_sections, is_trained_on, risks_of_other
 from pslpipe_plugins.validation.decisions import HeldOut
 from pslpipe_plugins.validation.figures import class_sizes, figure_names, with_intervals, with_spread
 from pslpipe_plugins.validation.overview import overview
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
-from pslpipe_plugins.validation.sample import Sample
+from pslpipe_plugins.validation.sample import Sample, survey_setting
 from pslpipe_plugins.validation.stability import stability_index
 
 
@@ -30,12 +31,14 @@ def evaluate(
     groups: Any = None,
     by: str | None = None,
     scorers: Sequence[str] = (),
+    compare: Any = None,
     true_labels: bool = False,
     survey_weights: bool | None = None,
 ) -> Validation:
     """Judge a card, or a fitted list, on rows that it never saw. Without `y`, only the population's shift is measured.
 
-    For a PU card the labels are taken to be positive-unlabelled too, unless `true_labels` is set.
+    For a PU card the labels are taken to be positive-unlabelled too, unless `true_labels` is set. `compare` is
+    another card, to be judged on the same rows.
     """
     card = getattr(card, "card_", card)
     blind = np.zeros(Table(X).n_rows)
@@ -53,13 +56,18 @@ def evaluate(
     if not card.multiclass and not sample.labels(card).any():
         raise DataError(f"No row has the outcome {card.outcome.event!r}, so the card cannot be judged.")
     names, is_corrected = figure_names(card, scorers, sample), bool(card.prior) and not true_labels
-    rows, held_out = f"on outside data{CORRECTED if is_corrected else ''}", HeldOut.of(card, sample.X)
+    is_own, held_out = is_trained_on(card, sample), HeldOut.of(card, sample.X)
+    rows = ("on its own training rows, so optimistic" if is_own else "on outside data") + CORRECTED * is_corrected
     values, variances = np.stack(
         [with_spread(stage, sample, names) for stage in predictions_by_stage(card, sample)], axis=1
     )
     index = pd.RangeIndex(len(card.stages), name="stage")
     stages = with_intervals(values, variances, index, names, class_sizes(card, sample))
     sections, risks = overview(card, sample, stages, card.default_stage, held_out, rows, rows), held_out.risks[0]
+    other, theirs = getattr(compare, "card_", compare), None
+    if other is not None:
+        sections |= comparison_sections(card, other, sample, held_out, rows)
+        theirs = Predictions.of(risks_of_other(other, card, sample)[:, None], card, sample)
     if not card.multiclass:
         sections["totals"] = breakdowns.at_each_total(card, sample, rows)
     if by is not None:
@@ -70,7 +78,9 @@ def evaluate(
     if card.outcome.against_rest and not card.outcome.blanks_allowed:
         others = pd.unique(np.asarray(sample.y)[sample.labels(card) == 0])
         notes.append(f"These labels count as no event: {', '.join(map(repr, others.tolist()))}.")
-    return Validation(card, cohort, sections | {"psi": shift}, notes, predictions, {"external": True}, rows)
+    return Validation(
+        card, cohort, sections | {"psi": shift}, notes, predictions, {"external": not is_own}, rows, theirs
+    )
 
 
 def recalibrate(
@@ -84,24 +94,17 @@ def recalibrate(
 ) -> Card:
     """The same rules, points and default stage, with counts and risks from these fully labelled rows."""
     card = getattr(card, "card_", card)
-    sample = Sample(X, y, sample_weight, survey=survey_setting(card, survey_weights))
-    sample.require_explained_weights(card)
-    sample = sample.take(sample.row_weights() > 0)
-    outcome = attrs.evolve(card.outcome, blanks_allowed=False)
-    labels = outcome.encode(sample.y)
-    if len(np.unique(labels)) < len(outcome.classes):
-        raise DataError("Recalibration needs cases of every class.")
-    values = card.read(sample.X, -1)
-    table, group = Table(sample.X), _group_in(sample, card)
-    groups = {group: table.cells(table.find(group))} if group else {}
-    sums = WeightSums.of(labels, len(outcome.classes), sample.row_weights(), groups, len(sample))
-    evidence = sums.evidence(sample.frequencies)
-    weights = sample.row_weights() * evidence.scale
-    cohort = Cohort(table, dict(card.column_named), values, outcome, labels, weights, evidence)
-    new = card_from_questions(card.questions, cohort, calibrator=calibrator)
-    pipeline = new.pipeline | {"recalibrated_from": card.pipeline}
-    kept = ("inputs", "named_inputs", "default_stage", "extensions", "threshold", "risk_groups")
-    return attrs.evolve(new, pipeline=pipeline, **{name: getattr(card, name) for name in kept})
+    settings: dict[str, Any] = {
+        "guide": None,
+        "pu": None,
+        "prior": None,
+        "survey_weights": survey_setting(card, survey_weights),
+    }
+    basis = basis_for(card, X, y, sample_weight, **settings)
+    new = refitted(attrs.evolve(card, min_sensitivity=None), card.questions, basis, card.default_stage, calibrator)
+    # The new risks rest on the labels alone.
+    used = card.pipeline.get("settings", {}) | {"guide": None, "calibrator": {"name": registry().origin(calibrator)[0]}}
+    return attrs.evolve(new, pipeline=card.pipeline | {"settings": used, "recalibrated": True})
 
 
 def _group_in(sample: Sample, card: Card) -> str | None:
@@ -112,11 +115,6 @@ def _group_in(sample: Sample, card: Card) -> str | None:
     identifiers = survey(table, table.n_rows, "", card.column_named, table.names).identifiers
     groups = {name: table.cells(table.find(name)) for name in identifiers}
     return WeightSums.of(np.zeros(len(sample), np.uint8), 1, None, groups, len(sample)).evidence(True).group
-
-
-def survey_setting(card: Card, said: bool | None) -> bool | None:
-    """Whether whole weights are survey weights: as said now, or else as in the fit."""
-    return card.pipeline.get("settings", {}).get("survey_weights") if said is None else said
 
 
 def relabelled(sample: Sample, positive: str, card: Card) -> Sample:

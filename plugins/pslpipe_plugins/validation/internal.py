@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, FloatArray, IntArray, Question, SettingError
+from pslpipe import Card, FloatArray, IntArray, Question
 from pslpipe.card import format_number
-from pslpipe.pipeline import as_seed
 from pslpipe.plugin import require_number
 from pslpipe.table import CohortReader
+from pslpipe_plugins.editing.refitting import named
 from pslpipe_plugins.validation import breakdowns
 from pslpipe_plugins.validation.baselines import baseline_risks
-from pslpipe_plugins.validation.cohort import cohort_of, size_for_learning
+from pslpipe_plugins.validation.cohort import cohort_of, size_for_judging, size_for_learning
+from pslpipe_plugins.validation.comparison import comparison_sections, risks_of_other
 from pslpipe_plugins.validation.cross_validation import (
     cross_validate,
     held_out_of,
@@ -28,13 +29,19 @@ from pslpipe_plugins.validation.cross_validation import (
 from pslpipe_plugins.validation.figures import class_sizes, figure_names, figures, with_intervals, with_spread
 from pslpipe_plugins.validation.overview import overview
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
-from pslpipe_plugins.validation.resampling import refit_template, refits, stage_index, stage_rows
+from pslpipe_plugins.validation.recipes import recipe_of
+from pslpipe_plugins.validation.resampling import refits, stage_index, stage_rows
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
-from pslpipe_plugins.validation.sample import Sample
+from pslpipe_plugins.validation.sample import Sample, survey_setting
 
 # Below this many rows over all resamples, starting processes costs more than it saves.
 PARALLEL_ROWS = 300_000
 CARD = "this card"
+RISKS_ONLY = " for its risks only, so optimistic"
+OPTIMISTIC = (
+    "These are not the figures of a score that was fixed in advance. Its questions were chosen or edited with data in "
+    "view, and no fold repeats that. Only new data can test it."
+)
 
 
 def validate(
@@ -49,10 +56,13 @@ def validate(
     repeats: int | None = None,
     bootstrap: int = 200,
     scorers: Sequence[str] = (),
+    compare: Any = None,
     n_jobs: int | None = None,
     on_refit: Callable[[], None] = lambda: None,
 ) -> Validation:
-    """Validate a `ProbabilisticScoringList` that has been fitted on these very rows.
+    """Validate a `ProbabilisticScoringList` that has been fitted on these very rows, or a card.
+
+    For a card, the questions stay as they are, and only the risks are fitted again. `compare` is another card.
 
     Rows of one of the `groups` stay together, `by` names a column of subgroups, and `scorers` adds registered ones.
     The cross-validation is done `repeats` times: by default once, and on a small study up to ten times.
@@ -60,12 +70,15 @@ def validate(
     require_number("folds", folds, 2, whole=True)
     require_number("repeats", 1 if repeats is None else repeats, 1, whole=True)
     require_number("bootstrap", bootstrap, 0, whole=True)
-    if not hasattr(estimator, "card_"):
-        raise SettingError("Fit the list before validating it.")
-    card: Card = estimator.card_
-    sample = resampled(estimator, Sample(X, y, sample_weight, groups, card.prior is not None, estimator.survey_weights))
-    names, seed, n_stages = figure_names(card, scorers, sample), as_seed(estimator.random_state), len(card.questions)
-    subgroups = None if by is None else breakdowns.subgroups_of(sample, by, estimator.columns_)
+    card: Card = getattr(estimator, "card_", estimator)
+    survey = survey_setting(card, None) if isinstance(estimator, Card) else estimator.survey_weights
+    X = named(card, X) if isinstance(estimator, Card) else X
+    sample = Sample(X, y, sample_weight, groups, getattr(card, "prior", None) is not None, survey)
+    recipe = recipe_of(estimator, sample)
+    sample, other = resampled(recipe, sample), getattr(compare, "card_", compare)
+    names, seed, n_stages = figure_names(card, scorers, sample), recipe.seed, len(card.questions)
+    subgroups = None if by is None else breakdowns.subgroups_of(sample, by, recipe.columns)
+    theirs = None if other is None else Predictions.of(risks_of_other(other, card, sample)[:, None], card, sample)
     bootstrap, repeats = 0 if card.prior else bootstrap, repeats or usual_repeats(card, sample)
     n_jobs = n_jobs or (-1 if (folds * repeats + bootstrap) * len(sample) > PARALLEL_ROWS else None)
 
@@ -76,22 +89,23 @@ def validate(
             on_refit()
         return found
 
-    reader = refit_template(estimator).settings().planner()
-    baselines = None if card.prior else functools.partial(_baselines, reader=reader, names=names)
+    baselines = None if card.prior else functools.partial(_baselines, reader=recipe.reader, names=names)
     judge = functools.partial(with_spread, names=names)
-    done = reported(cross_validate(estimator, sample, folds, repeats, judge, baselines, n_jobs))
+    done = reported(cross_validate(recipe, sample, folds, repeats, judge, baselines, n_jobs))
     scheme, held_out = scheme_of(done), held_out_of(done, len(sample))
-    rows = f"cross-validated{CORRECTED if card.prior else ''}"
+    rows = f"cross-validated{CORRECTED if card.prior else ''}{RISKS_ONLY if recipe.is_optimistic else ''}"
     tabulated = functools.partial(with_intervals, names=names, sizes=class_sizes(card, sample))
 
     values, variances = _over_folds([fold.stages for fold in done], repeats)
     stages = tabulated(values, variances, stage_index(n_stages))
     sections = overview(card, sample, stages, -1, held_out, f"{rows} ({scheme_text(**scheme)})", rows)
+    if other is not None:
+        sections |= comparison_sections(card, other, sample, held_out, rows)
     cards: Sequence[Card] = [fold.card for fold in done]
     if bootstrap:
         optimism = functools.partial(_optimism, names=names, n_stages=n_stages)
         resamples = _resamples(sample, sample.labels(card), bootstrap, seed)
-        cards, optimisms = zip(*reported(refits(estimator, sample, resamples, optimism, n_jobs)), strict=True)
+        cards, optimisms = zip(*reported(refits(recipe, sample, resamples, optimism, n_jobs)), strict=True)
         corrected = _stage_figures(card, sample, names, n_stages) - np.mean(optimisms, axis=0)
         title = f"A second estimate: on the training rows, less the optimism of {bootstrap} bootstrap refits"
         sections["bootstrap"] = Section(title, tabulated(corrected, variances, stages.index))
@@ -99,23 +113,29 @@ def validate(
         models = [np.array([fold.stages[-1], *fold.others.values()]) for fold in done]
         frame = tabulated(*_over_folds(models, repeats), pd.Index([CARD, *done[0].others], name="model"))
         sections["baselines"] = Section("The price of simplicity: models of all columns, on the same folds", frame)
-    sections["stability"] = Section(f"Stability: the questions of {len(cards)} refitted cards", _stability(cards))
+    if recipe.searches:
+        sections["stability"] = Section(f"Stability: the questions of {len(cards)} refitted cards", _stability(cards))
     if not card.multiclass:
         sections["totals"] = breakdowns.at_each_total(
-            card, sample, rows.replace("cross-validated", "on the training rows")
+            card, sample, f"on the training rows{CORRECTED if card.prior else ''}"
         )
     if subgroups is not None:
         frame = breakdowns.by_subgroup(card, sample, held_out.risks[0], subgroups, names)
         sections["subgroups"] = Section(f"The whole card by subgroup, {rows}", frame)
 
-    size = size_for_learning(card, sample, estimator.columns_, stages["log-loss"].iloc[-1])
+    if recipe.searches or recipe.is_optimistic:
+        notes = [size_for_learning(card, sample, recipe.columns, stages["log-loss"].iloc[-1])]
+    else:
+        notes = [size_for_judging(card, sample)]
+    notes += [OPTIMISTIC] * recipe.is_optimistic + caveats_of(card, bool(card.prior))
     method = scheme | {
         "bootstrap": bootstrap,
         "grouped": sample.groups is not None,
         "weighted": sample_weight is not None,
     }
-    predictions, notes = Predictions.of(held_out.risks[0], card, sample), [size, *caveats_of(card, bool(card.prior))]
-    return Validation(card, cohort_of(card, sample), sections, notes, predictions, method, rows)
+    method |= {} if recipe.searches else {"risks_only": True}
+    predictions = Predictions.of(held_out.risks[0], card, sample)
+    return Validation(card, cohort_of(card, sample), sections, notes, predictions, method, rows, theirs)
 
 
 def _baselines(

@@ -1,15 +1,14 @@
 """Honest figures: the whole pipeline refitted on some rows, and scored on others."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.base import clone
 
-from pslpipe import Card, DataError, IntArray, ProbabilisticScoringList, PslpipeWarning
+from pslpipe import Card, DataError, IntArray
+from pslpipe_plugins.validation.recipes import Recipe
 from pslpipe_plugins.validation.sample import Sample
 
 Split = tuple[IntArray, IntArray | slice]
@@ -35,43 +34,21 @@ def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[
     return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
 
 
-def refit_template(fitted: ProbabilisticScoringList) -> Any:
-    """The settings, with only the columns' types carried over, so that a rare code is no number in one fold."""
-    kinds = {
-        kind: [column.name for column in fitted.columns_ if column.kind == kind] for kind in ("category", "number")
-    }
-    return clone(fitted).set_params(
-        categorical=kinds["category"],
-        numeric=kinds["number"],
-        ignore=list(fitted.left_out_),
-        group=fitted.group_,
-        survey_weights=bool(fitted.survey_weights),
-    )
-
-
 def refits(
-    fitted: ProbabilisticScoringList,
+    recipe: Recipe,
     sample: Sample,
     splits: Iterable[Split],
     measure: Callable[[Card, Sample, Sample], Any],
     n_jobs: int | None = None,
 ) -> Iterator[Any]:
     """For each split, `measure(card, training rows, test rows)` with a card that knows only the training rows."""
-    template = refit_template(fitted)
-    jobs = (delayed(_refit)(template, fitted.card_, sample, split, measure) for split in splits)
+    jobs = (delayed(_refit)(recipe, sample, split, measure) for split in splits)
     yield from Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
 
 
-def _refit(
-    template: Any, whole: Card, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]
-) -> Any:
+def _refit(recipe: Recipe, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]) -> Any:
     train, test = map(sample.take, split)
-    if whole.prior:  # a fold may not determine the prior that the whole table did, and may hold a few more labels
-        labelled = whole.outcome.encode(train.y) == 1
-        template = clone(template).set_params(prior=max(whole.prior.share, float(labelled.mean())))
-    with warnings.catch_warnings(action="ignore", category=PslpipeWarning):  # the whole fit has said it
-        card = clone(template).fit(train.X, train.y, train.weights).card_
-    return measure(card, train, test)
+    return measure(recipe.card_from(train), train, test)
 
 
 def stage_rows(card: Card, n_stages: int) -> list[int]:

@@ -6,6 +6,7 @@ import attrs
 import pandas as pd
 
 from pslpipe import Card
+from pslpipe.table import as_text
 from pslpipe_plugins.layout.words import aligned, paragraph, percent
 from pslpipe_plugins.validation.predictions import Predictions
 
@@ -17,6 +18,9 @@ HEADINGS = {
     "calibration-intercept": "intercept",
 }
 HEADINGS |= {"ppv": "PPV", "npv": "NPV", "psi": "PSI", "stage": "questions"}
+HEADINGS |= {"net_benefit": "net benefit", "threshold": "  at a threshold of"}
+HEADINGS |= {f"{name}_of_other": "  of the other" for name in ("auc", "brier", "net_benefit")}
+HEADINGS |= {f"{name}_difference": "  difference" for name in ("auc", "brier", "net_benefit")}
 CORRECTED = ", corrected for the prior"
 SHARES = {
     "risk",
@@ -29,6 +33,7 @@ SHARES = {
     "npv",
     "chosen",
     "at a threshold of",
+    "threshold",
 }
 COUNTS = {"rows", "events", "expected"}
 TWO_DIGITS = {"calibration-slope", "calibration-intercept", "O/E", "LR+", "LR−"}
@@ -45,8 +50,8 @@ class Section:
     def rows(self) -> list[list[str]]:
         """A header and rows of text, with each interval beside its figure."""
         frame = self.frame.drop(index="default", errors="ignore") if self.frame.index.name == "stage" else self.frame
-        names = [name for name in frame.columns if not name.endswith((" lower", " upper"))]
-        body = [[str(label), *(_cell(name, row) for name in names)] for label, row in frame.iterrows()]
+        names = [name for name in frame.columns if not name.endswith((" lower", " upper", "_lower", "_upper"))]
+        body = [[as_text(label), *(_cell(name, row) for name in names)] for label, row in frame.iterrows()]
         rows = [[HEADINGS.get(name, name) for name in (str(frame.index.name or ""), *names)], *body]
         return list(map(list, zip(*rows, strict=True))) if self.turned else rows
 
@@ -69,6 +74,7 @@ class Validation:
     predictions: Predictions | None = None
     method: dict[str, Any] = attrs.field(factory=dict)
     rows: str = ""  # how they were held out
+    other: Predictions | None = None  # those of a card to compare with
 
     @property
     def headline(self) -> str:
@@ -123,7 +129,7 @@ def _cell(name: str, row: "pd.Series[Any]") -> str:
     value = row[name]
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) else "–"
-    keys = (name, f"{name} lower", f"{name} upper")
+    keys = (name, f"{name} lower", f"{name} upper", f"{name}_lower", f"{name}_upper")
     text, *ends = (_number(name, row[key]) for key in keys if pd.notna(row.get(key)))
     return f"{text} ({ends[0]}, {ends[1]})" if ends else text
 

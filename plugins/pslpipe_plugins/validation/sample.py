@@ -129,3 +129,8 @@ class Sample:
             table, weights = Table(self.X), read_weights(self.weights, len(self))
             inputs = [table.cells(i) for i, name in enumerate(table.names) if name in card.inputs or not table.named]
             require_explained(weights, inputs, pd.factorize(self.y)[0])
+
+
+def survey_setting(card: Card, said: bool | None) -> bool | None:
+    """Whether whole weights are survey weights: as said now, or else as in the fit."""
+    return card.pipeline.get("settings", {}).get("survey_weights") if said is None else said

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pslpipe import DataError, SettingError
-from pslpipe.cli import notice, progress
+from pslpipe.cli import CARD, notice, progress
 from pslpipe.files import atomic_write
 from pslpipe_plugins.plotting import REPORT_EXTRA
 
@@ -19,6 +19,9 @@ SHARED = [
         ["--report"], metavar="FILE", help="Write the card, a calculator and its validation as one HTML page."
     ),
     click.Option(["--by"], metavar="COL", help="Give results for each subgroup of this column too."),
+    click.Option(
+        ["--compare"], type=CARD, metavar="CARD", help="Judge this card on the same rows, and give the differences."
+    ),
     click.Option(["--scorer", "scorers"], multiple=True, metavar="NAME", help="Report this scorer too."),
 ]
 DEFAULT_FOLDS, DEFAULT_REFITS = 5, 200
@@ -65,11 +68,14 @@ class ValidateStep:
         if not (validate or report or bootstrap is not None or any(options.values())):
             _add_summary(run, folds, repeats)
             return
+        from pslpipe import load
         from pslpipe_plugins.validation import internal
         from pslpipe_plugins.validation.cross_validation import resampled, usual_repeats
+        from pslpipe_plugins.validation.recipes import recipe_of
 
         sample, refits = run.sample, DEFAULT_REFITS if bootstrap is None else bootstrap
-        repeats = repeats or usual_repeats(run.estimator.card_, resampled(run.estimator, sample))
+        repeats = repeats or usual_repeats(run.estimator.card_, resampled(recipe_of(run.estimator, sample), sample))
+        options["compare"] = options["compare"] and load(options["compare"])
         with progress("Validating", folds * repeats + refits) as advance:
             result = internal.validate(
                 run.estimator,

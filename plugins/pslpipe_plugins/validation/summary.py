@@ -19,6 +19,7 @@ from pslpipe_plugins.validation.cross_validation import (
 )
 from pslpipe_plugins.validation.decisions import decision_sections
 from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions
+from pslpipe_plugins.validation.recipes import recipe_of
 from pslpipe_plugins.validation.resampling import stage_index
 from pslpipe_plugins.validation.results import CORRECTED, HEADINGS, Section
 from pslpipe_plugins.validation.sample import Sample
@@ -26,10 +27,11 @@ from pslpipe_plugins.validation.sample import Sample
 
 def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -> tuple[str, dict[str, Any]]:
     """As text, and as JSON."""
-    card, sample, folds = estimator.card_, resampled(estimator, sample), []
+    recipe = recipe_of(estimator, sample)
+    card, sample, folds = recipe.card, resampled(recipe, sample), []
     repeats = repeats or usual_repeats(card, sample)
     with progress("Cross-validating", n_folds * repeats) as advance:
-        for fold in cross_validate(estimator, sample, n_folds, repeats, _headline_figures):
+        for fold in cross_validate(recipe, sample, n_folds, repeats, headline_figures):
             folds.append(fold)
             advance()
     means = mean_over_folds([fold.stages for fold in folds])
@@ -45,5 +47,5 @@ def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -
     return "\n\n".join([paragraph(headline), *texts]), scheme | {"corrected_for_prior": bool(card.prior)} | frames
 
 
-def _headline_figures(predictions: Predictions, _: Sample) -> FloatArray:
+def headline_figures(predictions: Predictions, _: Sample) -> FloatArray:
     return np.array([predictions.score(name) for name in HEADLINE_SCORERS])
