@@ -22,5 +22,4 @@ for name, n in (("patients", 1500), ("new", 500)):
     table.assign(marker=table.marker.mask(rng.random(n) < 0.05)).to_csv(f"{name}.csv", index=False)
 
 Path("costs.csv").write_text("column,cost\nage,1\nmarker,25\nward,1\nsmoker,1\nweight,2\n")
-Path("score.csv").write_text("column,operator,value,points\nsmoker,=,yes,5\nward,in,north|west,10\nage,>=,65,20\n")
 Path("actions.txt").write_text("open\ncopy\npaste\nsave\n" * 3 + "open\ncopy\nscroll\npaste\nsave\nopen\npaste\nsave\n")
