@@ -124,7 +124,7 @@ class Learner(ComponentParameters):
         self.questions_ = card.questions_
         self.classes_, self.group_ = card.classes_, bins.evidence.group
         remember_inputs(self, card.inputs, card.named_inputs)
-        for notice in notices(card, bins):
+        for notice in notices(card, bins, y):
             warnings.warn(notice, PslpipeWarning, stacklevel=2)
         return self
 
@@ -150,6 +150,10 @@ class Learner(ComponentParameters):
     def predict_interval(self, X: Any, level: float = 0.95, stage: int | None = None) -> FloatArray:
         """Lower and upper bounds on the risk of the event, with a row for each row of `X`."""
         return self._card.predict_interval(X, level, stage)
+
+    def predict_risks(self, X: Any, stage: int | None = None) -> pd.DataFrame:
+        """A column for each event whose risk the card prints."""
+        return self._card.predict_risks(X, stage)
 
     def predict_group(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:
         """The name of each row's risk group."""

@@ -35,7 +35,7 @@ class Votes:
     def read(self, y, positive):
         return read_outcome(y.mean(axis=1) > 0.5)
 
-    def target(self, cohort, settings):
+    def target(self, cohort, rows, settings):
         share = cohort.y.mean(axis=1).to_numpy()
         return Target(SoftLabels(np.column_stack([1 - share, share])))
 

@@ -8,6 +8,7 @@ from .dividing import division_of as division_of
 from .groups import as_risk_groups as as_risk_groups
 from .questions import answers_of as answers_of
 from .questions import answers_to as answers_to
+from .risks import Curve as Curve
 from .risks import RiskTable as RiskTable
 from .rules import UNKNOWN as UNKNOWN
 from .rules import format_number as format_number

@@ -123,6 +123,15 @@ class Card(CardData):
         return np.asarray(self.classes_.take(self.predict_proba(X, stage).argmax(axis=1)))
 
     @by_partition
+    def predict_risks(self, X: Any, stage: int | None = None) -> pd.DataFrame:
+        """A column for each event whose risk the card prints."""
+        self.require_two_classes("A frame of risks")
+        answers, names = self.answers(X, stage), [curve.name for curve in self.curves]
+        return pd.DataFrame(
+            self.curves_of(answers) if names else self.risks_of(answers), Table(X).index, names or ["risk"]
+        )
+
+    @by_partition
     def predict_group(self, X: Any, stage: int | None = None) -> np.ndarray[Any, Any]:
         """The name of each row's risk group."""
         if self.risk_groups is None:

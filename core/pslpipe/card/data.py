@@ -13,12 +13,12 @@ from pslpipe import limits
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.groups import RiskGroups
 from pslpipe.card.questions import Question, reachable_totals, widest_total
-from pslpipe.card.risks import RiskTable
+from pslpipe.card.risks import Curve, RiskTable
 from pslpipe.card.rules import Rule, stepped
 from pslpipe.errors import CardError, SettingError
 from pslpipe.plugin.options import require_number
 from pslpipe.table.columns import Column
-from pslpipe.table.outcome import Outcome
+from pslpipe.table.outcome import Label, Outcome
 
 # Binary fractions, whose sums are exact in every language that a card is exported to.
 STEPS = (1.0, 0.5, 0.25)
@@ -54,6 +54,9 @@ class CardData:
     to act; without one, the card gives risks and no verdict. If it was found for a `min_sensitivity`, that is kept too.
     `risk_groups` are the user's too.
 
+    One total may tell of several events, which `curves` then lists, with the card's own. If the card predicts `grades`,
+    those are the chances of each but the lowest, or above.
+
     `answers` are always at `[question, row]`, for the questions up to some stage.
     """
 
@@ -72,6 +75,8 @@ class CardData:
     threshold: float | None = None
     min_sensitivity: float | None = None
     risk_groups: RiskGroups | None = None
+    curves: tuple[Curve, ...] = ()
+    grades: tuple[Label, ...] = ()
 
     def __attrs_post_init__(self) -> None:
         if fault := _fault_in_outcome(self) or _fault_in_questions(self) or _fault_in_tables(self):
@@ -113,7 +118,7 @@ class CardData:
 
     @cached_property
     def classes_(self) -> np.ndarray[Any, Any]:
-        return np.array(self.outcome.classes)
+        return np.array(self.grades or self.outcome.classes)
 
     @property
     def multiclass(self) -> bool:
@@ -155,8 +160,19 @@ class CardData:
         shares = np.maximum(np.column_stack(risks), np.finfo(float).tiny)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
+    def curves_of(self, answers: IntArray) -> FloatArray:
+        """At `[row, curve]`."""
+        return self.curves_at(len(answers), self.totals_of(answers)[0])
+
+    def curves_at(self, stage: int, totals: IntArray) -> FloatArray:
+        return np.reshape(
+            [curve.tables[stage].risk_at(totals) for curve in self.curves], (len(self.curves), len(totals))
+        ).T
+
     def probabilities_of(self, answers: IntArray) -> FloatArray:
         """At `[row, class]`."""
+        if self.grades:
+            return of_each_grade(self.curves_of(answers))
         risks = self.risks_of(answers)
         if self.multiclass:
             return risks
@@ -184,6 +200,11 @@ class CardData:
         return self.stages[stage][0].bounds(level, share_counted, self.effective_rows)
 
 
+def of_each_grade(chances: FloatArray) -> FloatArray:
+    """From the chances of each grade but the lowest, or above, at `[row, grade]`."""
+    return np.asarray(0.0 - np.diff(chances, axis=1, prepend=1, append=0))
+
+
 def _fault_in_outcome(card: CardData) -> str | None:
     outcome, sizes = card.outcome, card.effective_rows
     if len(outcome.classes) < 2 or card.multiclass != (len(outcome.classes) > 2):
@@ -198,6 +219,11 @@ def _fault_in_outcome(card: CardData) -> str | None:
         return "its threshold is no risk of an event"
     if card.risk_groups and card.multiclass:
         return "it has risk groups, but no event"
+    if any(len(curve.tables) != len(card.stages) for curve in card.curves) or len(card.grades) not in (
+        0,
+        len(card.curves) + 1,
+    ):
+        return "its curves do not fit its stages or its grades"
     return None
 
 
@@ -226,12 +252,18 @@ def _fault_in_questions(card: CardData) -> str | None:
 def _fault_in_tables(card: CardData) -> str | None:
     for k in range(len(card.outcome.scored)):
         for stage, totals in enumerate(reachable_totals(card.questions, k)):
-            table = card.stages[stage][k]
-            lengths = {len(table.risks), len(table.events), len(table.non_events)}
-            if list(table.totals) != totals or lengths != {len(totals)}:
-                return f"the table of stage {stage} does not hold the totals that the rules give"
-            if not all(lower <= higher for lower, higher in pairwise([0, *table.risks, 1])):
-                return f"the risks of stage {stage} fall, or lie outside 0..1"
-            if not all(0 <= count < math.inf for count in table.events + table.non_events):
-                return f"a count of stage {stage} is negative or not finite"
+            for table in (card.stages[stage][k], *(curve.tables[stage] for curve in card.curves)):
+                if fault := _fault_in_table(table, totals, stage):
+                    return fault
+    return None
+
+
+def _fault_in_table(table: RiskTable, totals: list[int], stage: int) -> str | None:
+    lengths = {len(table.risks), len(table.events), len(table.non_events), len(table.certainty or totals)}
+    if list(table.totals) != totals or lengths != {len(totals)}:
+        return f"the table of stage {stage} does not hold the totals that the rules give"
+    if not all(lower <= higher for lower, higher in pairwise([0, *table.risks, 1])):
+        return f"the risks of stage {stage} fall, or lie outside 0..1"
+    if not all(0 <= count < math.inf for count in table.events + table.non_events):
+        return f"a count of stage {stage} is negative or not finite"
     return None

@@ -14,12 +14,16 @@ SPARSE_ROWS = 20
 
 @attrs.frozen
 class RiskTable:
-    """Every total that a case can reach, rising, with the training weight of each class there and the risk."""
+    """Every total that a case can reach, rising, with the training weight of each class there and the risk.
+
+    If some rows' classes are estimates, `certainty` holds the share of each total's weight that its interval rests on.
+    """
 
     totals: tuple[int, ...]
     events: tuple[float, ...]
     non_events: tuple[float, ...]
     risks: tuple[float, ...]
+    certainty: tuple[float, ...] = ()
 
     @cached_property
     def _dense_risks(self) -> FloatArray:
@@ -43,12 +47,13 @@ class RiskTable:
             np.divide(effective_rows, (non_events.sum(), events.sum())) if effective_rows else (1, 1)
         )
         tail = (1 - level) / 2 / max(1, int(np.count_nonzero(rows)))
-        sampled = _clopper_pearson(events * event_scale, non_events * non_event_scale, tail)
+        certainty = np.array(self.certainty or 1.0)
+        sampled = _clopper_pearson(certainty * events * event_scale, certainty * non_events * non_event_scale, tail)
         # Back from the classes' shares among the effective rows to their shares in the population.
         lower, upper = sampled / (sampled + (1 - sampled) * event_scale / non_event_scale) / label_frequency
         lower, upper = np.minimum(lower, risks), np.clip(upper, risks, 1.0)
         # A total with few rows borrows from its neighbours, since the risk rises with the total.
-        is_sparse = events * event_scale + non_events * non_event_scale < SPARSE_ROWS
+        is_sparse = certainty * (events * event_scale + non_events * non_event_scale) < SPARSE_ROWS
         lower = np.where(is_sparse, np.maximum.accumulate(lower), lower)
         upper = np.where(is_sparse, np.minimum.accumulate(upper[::-1])[::-1], upper)
         seen = np.divide(events / label_frequency, rows, out=risks.copy(), where=rows > 0).clip(max=1)
@@ -66,6 +71,15 @@ class RiskTable:
         widest = np.array([(lower[stretch].min(), upper[stretch].max()) for stretch in stretches])
         interval[rows] = widest.reshape(-1, 2)[span_of]
         return interval
+
+
+@attrs.frozen
+class Curve:
+    """The risks of one more event at a card's totals: its `name` on the card, its `column` in results, and its tables."""
+
+    name: str
+    column: str
+    tables: tuple[RiskTable, ...]
 
 
 def _clopper_pearson(events: FloatArray, non_events: FloatArray, tail: float) -> FloatArray:

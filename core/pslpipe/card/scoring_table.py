@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pslpipe.card.data import CardData
+from pslpipe.card.data import CardData, of_each_grade
 from pslpipe.card.questions import Question
 from pslpipe.card.rules import stepped
 from pslpipe.card.stopping import Stopping
@@ -76,7 +76,19 @@ class ScoringTable(NamedTuple):
         def by_total(values: Sequence[Any], k: int = 0) -> dict[Any, Any]:
             return dict(sorted(zip(stepped(card.stages[stage][k].totals, card.step), values, strict=True)))
 
-        risks, results = np.array(card.stages[stage][0].risks), {}
+        risks = np.array(card.stages[stage][0].risks)
+        curves = card.curves_at(stage, np.array(card.stages[stage][0].totals))
+        if card.grades:
+            chances = of_each_grade(curves)
+            results = {
+                f"probability_{grade}": by_total(values)
+                for grade, values in zip(card.grades, chances.T.tolist(), strict=True)
+            }
+            results["prediction"] = by_total(card.classes_[chances.argmax(axis=1)].tolist())
+        else:
+            results = {
+                curve.column: by_total(values) for curve, values in zip(card.curves, curves.T.tolist(), strict=True)
+            }
         if card.threshold is not None:
             results["prediction"] = by_total(Stopping(card, last=stage).predictions(risks).tolist())
         if card.risk_groups:

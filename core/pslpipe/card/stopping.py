@@ -97,7 +97,9 @@ class Stopping:
         return self.labels_of(self.is_event(risk))
 
     def labels_of(self, is_event: BoolArray) -> np.ndarray[Any, Any]:
-        return np.asarray(self.card.classes_[(is_event == self.card.outcome.event_position).astype(int)])
+        return np.asarray(
+            np.array(self.card.outcome.classes)[(is_event == self.card.outcome.event_position).astype(int)]
+        )
 
     def decide(self, answers: IntArray, level: float | None = None) -> pd.DataFrame:
         card, n_rows = self.card, answers.shape[1]

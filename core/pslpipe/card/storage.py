@@ -48,7 +48,9 @@ def _seal(content: dict[str, Any]) -> str:
         fields = [question.get(name) for name in SEALED]
         return [*fields, question["source"].get("categories"), *map(scoring, question.get("either", ()))]
 
-    text = json.dumps([content["outcome"]["event"], *map(scoring, content["questions"]), content["stages"]])
+    text = json.dumps(
+        [content["outcome"]["event"], *map(scoring, content["questions"]), content["stages"], content.get("curves")]
+    )
     # Another program may write 60.0 as 60, and keys in another order.
     return hashlib.sha256(json.dumps(json.loads(text, parse_int=float), sort_keys=True).encode()).hexdigest()[:16]
 

@@ -1,3 +1,4 @@
+from .answers import Answered as Answered
 from .backends import Counts as Counts
 from .counting import CodedRows as CodedRows
 from .logistic import fit_intercept as fit_intercept

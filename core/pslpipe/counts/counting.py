@@ -60,6 +60,19 @@ class CodedRows:
         weights = shares if self.weights is None else shares * self.weights[:, None]
         return type(self)(self.bins, np.tile(self.codes, n_classes), labels, weights.T.ravel(), self.n_jobs)
 
+    def with_shares(self, shares: FloatArray) -> Self:
+        """As `with_soft_labels`, but for two classes a row that is wholly of one comes only once."""
+        if shares.shape[1] > 2:
+            return self.with_soft_labels(shares)
+        is_event = shares[:, 0] == 0
+        mixed = np.flatnonzero(~is_event & (shares[:, 1] > 0))
+        labels = np.append(is_event, np.ones(len(mixed), bool)).view(np.uint8)
+        weights = np.append(shares[:, 0] + is_event, shares[mixed, 1])
+        weights *= 1 if self.weights is None else np.append(self.weights, self.weights[mixed])
+        return type(self)(
+            self.bins, np.hstack([self.codes, self.codes.take(mixed, axis=1)]), labels, weights, self.n_jobs
+        )
+
     def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
         starts = self.bins.starts(columns)
         weights: Any = self.weights

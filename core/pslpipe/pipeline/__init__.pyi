@@ -1,6 +1,9 @@
+from .building import final_risks as final_risks
+from .building import risk_tables as risk_tables
 from .fitting import fit_card as fit_card
 from .fitting import groundwork as groundwork
 from .fixed_rules import card_from_questions as card_from_questions
+from .guides import real_share as real_share
 from .outcomes import Target as Target
 from .parameters import ComponentParameters as ComponentParameters
 from .parameters import remember_inputs as remember_inputs

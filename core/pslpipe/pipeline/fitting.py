@@ -28,6 +28,7 @@ from pslpipe.search.losses import cascade_loss, stage_loss
 from pslpipe.search.policy import SearchPolicy
 from pslpipe.search.problem import Problem, Search
 from pslpipe.table.cohort import Cohort
+from pslpipe.table.frames import Table
 
 
 class Fit(NamedTuple):
@@ -71,13 +72,14 @@ def _binned(settings: Settings, X: Any, y: Any, sample_weight: Any) -> tuple[Cou
     planner, kind = settings.planner(), settings.outcome_kind()
     if kind is None:
         return backend_for(X).prepare(X, y, sample_weight, planner), Target()
+    Table(X)  # a partitioned frame is refused before its outcome is computed
     return _binned_in_memory(settings, planner, planner.read(X, y, sample_weight))
 
 
 def _binned_in_memory(settings: Settings, planner: Planner, cohort: Cohort) -> tuple[CodedRows, Target]:
     kind = settings.outcome_kind()
     rows = CodedRows.of(cohort, planner.plan(cohort), planner.n_jobs)
-    return rows, Target() if kind is None else kind.target(cohort, settings)
+    return rows, Target() if kind is None else kind.target(cohort, rows, settings)
 
 
 def groundwork(settings: Settings, planner: Planner, cohort: Cohort) -> tuple[CodedRows, Target, SoftLabels | None]:
@@ -90,12 +92,12 @@ def _task(settings: Settings, seen: Any, target: Target) -> Task:
     constraints, policy = settings.constraints(seen.bins), settings.policy()
     guide = settings.guide_for(seen)
     if guide is None:
-        data = seen if target.soft_labels is None else seen.with_soft_labels(target.soft_labels.shares)
+        data = seen if target.soft_labels is None else seen.with_shares(target.soft_labels.shares)
         return Task(data, constraints, policy, False, target.soft_labels)
     rows, required = seen.gathered(), [int(slot.columns[0]) for slot in constraints.prefix]
-    labels, real_share = guided(guide, rows, target.soft_labels, required, policy)
+    labels, share = guided(guide, rows, target.soft_labels, target.guidance, required, policy)
     data = rows.with_soft_labels(labels.shares)
-    return Task(data, within_guidance(constraints, labels), policy.under_guide(real_share), True, labels)
+    return Task(data, within_guidance(constraints, labels), policy.under_guide(share), True, labels)
 
 
 def _checked_rules(search: Search, problem: Problem, constraints: Constraints) -> list[CodedRule]:

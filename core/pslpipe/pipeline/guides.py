@@ -59,26 +59,36 @@ def needs_guide(rows: Counts) -> bool:
 
 
 def guided(
-    guide: Guide, rows: CodedRows, labels: SoftLabels | None, required: Sequence[int], policy: SearchPolicy
+    guide: Guide,
+    rows: CodedRows,
+    labels: SoftLabels | None,
+    found: SoftLabels | None,
+    required: Sequence[int],
+    policy: SearchPolicy,
 ) -> tuple[SoftLabels, float]:
     """The guide's labels for these rows, blended with the real ones, and the share of the real ones in the blend.
 
     A smooth guide blurs a sharp edge, so the real labels win as the evidence grows. They are `labels`, if the kind of
-    outcome has made some, and else the rows' classes.
+    outcome has made some, and else the rows' classes. The guide is spared if its labels were already `found`.
     """
     n_rows, n_classes = len(rows.labels), len(rows.bins.outcome.classes)
     real = np.eye(n_classes)[rows.labels] if labels is None else labels.shares
-    shown = rows if labels is None else rows.with_soft_labels(real)
-    found = guide(shown, required)
-    if not isinstance(found, SoftLabels) or found.shares.shape != (len(shown.labels), n_classes):
-        raise PluginError(f"{name_of(guide)} must return SoftLabels, with a share for each row and class.")
+    if found is None:
+        shown = rows if labels is None else rows.with_soft_labels(real)
+        found = guide(shown, required)
+        if not isinstance(found, SoftLabels) or found.shares.shape != (len(shown.labels), n_classes):
+            raise PluginError(f"{name_of(guide)} must return SoftLabels, with a share for each row and class.")
     shares = found.shares.reshape(-1, n_rows, n_classes).mean(axis=0) if labels else found.shares
+    share = real_share(real, shares, rows.weights, policy)
+    return attrs.evolve(found, shares=shares + share * (real - shares)), share
 
-    weighted = real if rows.weights is None else real * rows.weights[:, None]
-    by_class = np.ones(n_rows) @ weighted
+
+def real_share(real: FloatArray, shares: FloatArray, weights: FloatArray | None, policy: SearchPolicy) -> float:
+    """The say that the `real` labels get beside a guide's `shares`, by the nats that those gain on them."""
+    weighted = real if weights is None else real * weights[:, None]
+    by_class = np.maximum(np.ones(len(real)) @ weighted, 1e-300)
     gain = np.vdot(weighted, np.log(np.maximum(shares, 1e-12))) - by_class @ np.log(by_class / by_class.sum())
-    real_share = float(max(gain, 0) / (max(gain, 0) + policy.blend_nats))
-    return attrs.evolve(found, shares=shares + real_share * (real - shares)), real_share
+    return float(max(gain, 0) / (max(gain, 0) + policy.blend_nats))
 
 
 def within_guidance(constraints: Constraints, labels: SoftLabels) -> Constraints:

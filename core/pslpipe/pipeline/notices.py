@@ -1,9 +1,12 @@
 """What a user should hear about a fit that went through."""
 
+from typing import Any
+
 import numpy as np
 
 from pslpipe.binning.bins import Bins
 from pslpipe.card.card import Card
+from pslpipe.plugin.registry import registry
 from pslpipe.table.left_out import left_out_notices
 
 # The mean of sensitivity and specificity, above which one rule is more likely a leak than a finding.
@@ -12,7 +15,7 @@ RARE_CLASS = 0.01
 FLAT = 1e-6
 
 
-def notices(card: Card, bins: Bins) -> list[str]:
+def notices(card: Card, bins: Bins, y: Any) -> list[str]:
     found = [f"{notice} Overrule this with --include (include=)." for notice in left_out_notices(bins.left_out)]
     if (group := bins.evidence.group) is not None:
         worth = f" They say as much as {sum(card.effective_rows):,.0f} independent rows." if card.effective_rows else ""
@@ -37,6 +40,9 @@ def notices(card: Card, bins: Bins) -> list[str]:
             f"The class {card.outcome.classes[sizes.index(min(sizes))]!r} has only {min(sizes):,.0f} row(s). If it is a "
             "slip or a code for a gap, correct those rows."
         )
+    if card.multiclass:
+        kinds = [kind for kind in registry().family("outcomes").working() if hasattr(kind, "suggestion")]
+        found += filter(None, (kind.suggestion(y, card.outcome.classes) for kind in kinds))
     return [*bins.remarks, *found]
 
 

@@ -7,6 +7,7 @@ import attrs
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.card import Card
 from pslpipe.card.data import Prior
+from pslpipe.counts.counting import CodedRows
 from pslpipe.counts.logistic import fit_logistic
 from pslpipe.counts.tables import CountTables
 from pslpipe.pipeline.guides import SoftLabels
@@ -25,6 +26,7 @@ class Target:
 
     soft_labels: SoftLabels | None = None
     prior: Prior | None = None
+    guidance: SoftLabels | None = None  # from a guide of the kind's own, which then stands in for the chosen one
     follows_guide: ClassVar[bool] = True  # whether `true_counts` are those that were searched
 
     def true_counts(self, seen: CountTables, searched: CountTables) -> CountTables:
@@ -48,10 +50,11 @@ class OutcomeKind(Protocol):
     """An outcome that is not simply each row's class, such as labels that miss some events, or a time to an event.
 
     It shares the searches, the guides and the card by turning itself into soft labels. It needs all rows in memory.
+    An optional `suggestion(y, classes)` may tell the user of a multiclass card that this kind would suit them.
     """
 
     def read(self, y: Any, positive: Label | None, /) -> tuple[Outcome, IntArray]:
         """The card's outcome, and the class that was seen in each row, which the card's counts will show."""
 
-    def target(self, cohort: Cohort, settings: Settings, /) -> Target:
+    def target(self, cohort: Cohort, rows: CodedRows, settings: Settings, /) -> Target:
         """`cohort.y` holds the outcome as it was given, for the cohort's rows."""

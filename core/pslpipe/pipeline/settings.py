@@ -157,6 +157,12 @@ class Settings:
                 raise SettingError(no_such("choice of missing_points called", choice, MISSING_POINTS))
         if self.min_sensitivity is not None:
             require_number("min_sensitivity", self.min_sensitivity, 1e-9, 1.0)
+        if (
+            self.pu is not None
+            and self.outcome not in (None, "unlabelled")
+            and registry().origin(self.outcome)[0] != "unlabelled"
+        ):
+            raise SettingError("Unlabelled rows (pu=) do not go with another kind of outcome.")
         if self.prior is not None and self.pu is None:
             raise SettingError("A prior is for positive-unlabelled data: choose a sampler too, with --pu (pu=).")
         if not isinstance(self.search_policy, SearchPolicy | None):

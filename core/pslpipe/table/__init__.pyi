@@ -25,6 +25,7 @@ from .left_out import no_usable_column as no_usable_column
 from .outcome import Label as Label
 from .outcome import Outcome as Outcome
 from .outcome import as_labels as as_labels
+from .outcome import distinct_labels as distinct_labels
 from .outcome import read_outcome as read_outcome
 from .reading import read_chunks as read_chunks
 from .spelling import DECIMAL_COMMA as DECIMAL_COMMA

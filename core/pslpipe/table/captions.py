@@ -30,7 +30,9 @@ class Caption:
         return next(iter(names or [name for code, name in self.values if _meaning(code) == _meaning(value)]), None)
 
     def code_of(self, name: object) -> str | None:
-        return next((code for code, known in self.values if cell_key(known) == cell_key(name)), None)
+        return next(
+            (code for code, known in self.values if name is not None and cell_key(known) == cell_key(name)), None
+        )
 
 
 class Entry(NamedTuple):

@@ -121,7 +121,8 @@ class CohortReader:
 
     def _captioned_outcome(self, y: Any, codebook: Mapping[str, Entry]) -> tuple[Outcome, IntArray]:
         """The event may be given by its name, where the outcome is coded."""
-        named = codebook.get(cell_key(getattr(y, "name", "")), Entry()).caption
+        names = y.columns[-1:] if isinstance(y, pd.DataFrame) else [getattr(y, "name", "")]
+        named = codebook.get(cell_key(names[0]), Entry()).caption
         outcome, labels = self.read_outcome(y, named.code_of(self.positive) or self.positive)
         return attrs.evolve(
             outcome, caption=codebook.get(cell_key(outcome.name), Entry(outcome.caption)).caption

@@ -49,7 +49,7 @@ class Outcome:
 
     def encode(self, y: Any) -> IntArray:
         """1 for the event and 0 otherwise; or, for a multiclass card, each label's position in `classes`."""
-        return self._encoded(*_distinct_labels(y, self.blanks_allowed))
+        return self._encoded(*distinct_labels(y, self.blanks_allowed))
 
     def _encoded(self, codes: IntArray, labels: list[Label]) -> IntArray:
         if self.against_rest:
@@ -65,7 +65,7 @@ class Outcome:
 def read_outcome(y: Any, positive: Label | None = None, *, blanks_allowed: bool = False) -> tuple[Outcome, IntArray]:
     """The outcome, and `y` encoded. With `blanks_allowed`, a blank is no event, and one label alone is the event."""
     y = as_labels(y)
-    codes, labels = _distinct_labels(y, blanks_allowed)
+    codes, labels = distinct_labels(y, blanks_allowed)
     name = str(getattr(y, "name", None) or "outcome")
     if blanks_allowed and len(labels) == 1:
         event = _match(labels[0] if positive is None else positive, tuple(labels), SettingError)
@@ -121,7 +121,8 @@ def _meaning(label: Any) -> Any:
     return YES_NO_SPELLINGS.get(cell_key(label), cell_key(label))
 
 
-def _distinct_labels(y: Any, blanks_allowed: bool) -> tuple[IntArray, list[Label]]:
+def distinct_labels(y: Any, blanks_allowed: bool) -> tuple[IntArray, list[Label]]:
+    """Each row's position among the labels, or -1 for a blank, and those labels."""
     codes, found = pd.factorize(y if isinstance(y, pd.Series) else np.asarray(y))
     labels: list[Any] = [plain(label) for label in found.tolist()]
     unusable = [i for i, label in enumerate(labels) if cell_key(label) in ("", "inf", "-inf")]

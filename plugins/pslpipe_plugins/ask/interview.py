@@ -7,7 +7,7 @@ from pslpipe.errors import no_such
 from pslpipe.table import MISSING_SPELLINGS, Column, cell_key, with_decimal_point
 from pslpipe_plugins.layout import card_text, verdicts
 from pslpipe_plugins.layout.usual import is_ambiguous, is_plausible, usual_range
-from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, shown, signed
+from pslpipe_plugins.layout.words import aligned, exact_percent, isolated, percent, printable, shown, signed
 
 NOT_KNOWN = MISSING_SPELLINGS - {""} | {"unknown", "not known"}
 MOST_LISTED = 12
@@ -25,7 +25,9 @@ def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> N
     def verdict() -> int:
         return int(stopping.verdicts(answers, level if stop_at_interval else None)[0]) if stopping else 0
 
-    _say(f"{card_text.title(card)}. Before any question: {risk()}.")
+    _say(
+        f"{card_text.title(card)}{f' ({card_text.main_curve(card)})' if card.curves else ''}. Before any question: {risk()}."
+    )
     _say('Answer "unknown" if you do not know.\n')
     while len(answers) < stage and not verdict():
         question = card.questions[len(answers)]
@@ -39,6 +41,15 @@ def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> N
     _say(
         f"\n{_conclusion(card, stopping, answers, verdict(), len(values))}" if stopping else f"\nThe risk is {risk()}."
     )
+    if card.curves:
+        _say(
+            aligned(
+                [
+                    [curve.name, percent(value)]
+                    for curve, value in zip(card.curves, card.curves_of(answers)[0], strict=True)
+                ]
+            )
+        )
     if card.risk_groups and len(answers) == stage:
         (least,), (most,) = card.possible_totals(answers)
         _say(f"Risk group: {verdicts.group_span(card, stage, least, most)}.")

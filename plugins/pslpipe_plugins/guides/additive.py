@@ -7,7 +7,7 @@ import numpy as np
 
 from pslpipe import FloatArray, IntArray, SoftLabels, number_option
 from pslpipe.counts import CodedRows
-from pslpipe_plugins.guides.backfitting import Model, Response, backfit, marginal_evidence
+from pslpipe_plugins.guides.backfitting import Model, Refresh, Response, backfit, marginal_evidence
 from pslpipe_plugins.guides.design import Design, design_of
 from pslpipe_plugins.guides.directions import directions_of
 from pslpipe_plugins.guides.priors import density_of, prior_for
@@ -35,8 +35,18 @@ class Additive:
 
     def __call__(self, rows: CodedRows, required: Sequence[int] = ()) -> SoftLabels:
         """The `required` columns are fitted and named whatever their evidence. Without signal, only they are."""
+        models, _, columns, directions = self.fit(rows, _responses(rows), required)
+        return SoftLabels(_shares(models), columns, directions)
+
+    def fit(
+        self,
+        rows: CodedRows,
+        responses: Sequence[Response],
+        required: Sequence[int] = (),
+        refresh: Refresh | None = None,
+    ) -> tuple[list[Model], Design, IntArray, IntArray]:
+        """A model of each response, their design, the columns worth asking for, and each column's direction."""
         n_columns = len(rows.codes)
-        responses = _responses(rows)
         weights = responses[0].weights
         design = design_of(rows, weights, np.arange(n_columns))
         evidence = np.array([marginal_evidence(response, design, prior_for(n_columns)) for response in responses])
@@ -48,13 +58,15 @@ class Additive:
             design = design_of(rows, weights, fitted)
         # The strongest columns go first, so that a weaker stand-in finds little left to explain.
         orders = [_descending(by_column[fitted]) for by_column in evidence]
-        models = [backfit(response, design, prior, order) for response, order in zip(responses, orders, strict=True)]
+        models = [
+            backfit(response, design, prior, order, refresh) for response, order in zip(responses, orders, strict=True)
+        ]
 
         importance = np.zeros(n_columns)
         for model in models:
             importance[fitted] += _explained(model, design)
         columns = np.intersect1d(_largest(importance, self.max_columns, required), fitted)
-        return SoftLabels(_shares(models), columns, self._directions(rows, models, design))
+        return models, design, columns, self._directions(rows, models, design)
 
     def _directions(self, rows: CodedRows, models: Sequence[Model], design: Design) -> IntArray:
         """Categories have no order, and of several classes one's risk falls where another's rises."""

@@ -1,5 +1,6 @@
 """An additive logistic model of one class against the rest, fitted a column at a time."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,21 @@ LEAST_WEIGHT = 1e-9
 
 
 class Response(NamedTuple):
-    """The rows to fit: `codes[column, row]`, 1.0 for each row of the class, and each row's weight."""
+    """The rows to fit: `codes[column, row]`, 1.0 for each row of the class, and each row's weight.
+
+    `offsets[:, row]` are factors on a row's odds. With none, the model is logistic. With one, the odds are a hazard, and
+    the offset is the baseline hazard that the row went through. Two give the odds of its grade or above and of the next
+    or above, as in proportional odds.
+    """
 
     codes: IntArray
     is_event: FloatArray
     weights: FloatArray
+    offsets: FloatArray = np.empty((0, 0))
+
+
+# From the rows' odds to the offsets that suit them.
+Refresh = Callable[[FloatArray], FloatArray]
 
 
 class Model(NamedTuple):
@@ -40,20 +51,23 @@ def marginal_evidence(response: Response, design: Design, prior: EffectPrior) ->
     return evidence
 
 
-def backfit(response: Response, design: Design, prior: EffectPrior, order: IntArray) -> Model:
+def backfit(
+    response: Response, design: Design, prior: EffectPrior, order: IntArray, refresh: Refresh | None = None
+) -> Model:
     """Give each of the design's columns, in this order, its posterior mean given the others, until they settle."""
     model = _null_model(response, design)
     for _ in range(MOST_SWEEPS):
         _, moved = _sweep(model, response, design, prior, order, LONGEST_MOVE)
         if moved < CONVERGED:
             break
+        response = response._replace(offsets=refresh(model.odds)) if refresh else response
     return model
 
 
 def _null_model(response: Response, design: Design) -> Model:
     events = (response.weights * response.is_event).sum()
     non_events = response.weights.sum() - events
-    odds = max(events, LEAST_WEIGHT) / max(non_events, LEAST_WEIGHT)
+    odds = 1.0 if len(response.offsets) else max(events, LEAST_WEIGHT) / max(non_events, LEAST_WEIGHT)
     n_bins = design.starts[-1]
     return Model(np.full(len(response.weights), odds), np.zeros(n_bins), np.zeros(n_bins))
 
@@ -69,7 +83,7 @@ def _sweep(
         first, end = design.starts[j], design.starts[j + 1]
         codes = response.codes[design.columns[j]]
         effect, curvature = model.effects[first:end], model.curvatures[first:end]
-        _derivatives(model.odds, response.is_event, response.weights, residuals, variances)
+        _derivatives(model.odds, response.is_event, response.weights, response.offsets, residuals, variances)
         score = _sum_by_bin(codes, residuals, variances, curvature)
         for b in range(len(score)):
             score[b] += curvature[b] * effect[b]  # as it would be without this column
@@ -81,13 +95,28 @@ def _sweep(
 
 @kernel
 def _derivatives(
-    odds: FloatArray, is_event: FloatArray, weights: FloatArray, residuals: FloatArray, variances: FloatArray
+    odds: FloatArray,
+    is_event: FloatArray,
+    weights: FloatArray,
+    offsets: FloatArray,
+    residuals: FloatArray,
+    variances: FloatArray,
 ) -> None:
-    """A loop of its own, so that the compiler can divide several rows at once."""
-    for row in range(len(odds)):
-        risk = odds[row] / (1 + odds[row])
-        residuals[row] = weights[row] * (is_event[row] - risk)
-        variances[row] = weights[row] * risk * (1 - risk)
+    """Loops of their own, so that the compiler can divide several rows at once."""
+    if len(offsets) == 0:
+        for row in range(len(odds)):
+            risk = odds[row] / (1 + odds[row])
+            residuals[row] = weights[row] * (is_event[row] - risk)
+            variances[row] = weights[row] * risk * (1 - risk)
+    elif len(offsets) == 1:
+        for row in range(len(odds)):
+            variances[row] = weights[row] * odds[row] * offsets[0, row]
+            residuals[row] = weights[row] * is_event[row] - variances[row]
+    else:
+        for row in range(len(odds)):
+            below, up_to = 1 / (1 + odds[row] * offsets[0, row]), 1 / (1 + odds[row] * offsets[1, row])
+            residuals[row] = weights[row] * (below + up_to - 1)
+            variances[row] = weights[row] * (below * (1 - below) + up_to * (1 - up_to))
 
 
 @kernel

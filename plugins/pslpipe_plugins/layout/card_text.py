@@ -1,6 +1,7 @@
 """A card's words and rows of cells, for any exporter to lay out."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from pslpipe import Card
 from pslpipe.card import CardData, format_number
@@ -17,13 +18,17 @@ MULTICLASS_INSTRUCTIONS = " Keep one total for each class, and divide each risk 
 
 
 def title(card: CardData) -> str:
-    outcome = card.outcome
-    if card.multiclass:
+    outcome, words = card.outcome, _words(card)
+    if card.multiclass or card.grades:
         return f"Probability of each {isolated(outcome.title)}"
-    event = outcome.shown(outcome.event)
-    if outcome.caption.label and YES_NO_SPELLINGS.get(cell_key(event)) == 1:
-        return f"Risk of {isolated(outcome.title)}"
-    return f"Risk of {isolated(outcome.title)} = {isolated(event)}"
+    event = outcome.shown(words.get("event", outcome.event))
+    is_implied = (outcome.caption.label or words) and YES_NO_SPELLINGS.get(cell_key(event)) == 1
+    return f"Risk of {isolated(outcome.title)}{'' if is_implied else f' = {isolated(event)}'}{words.get('ending', '')}"
+
+
+def _words(card: CardData) -> dict[str, Any]:
+    """What a plugin has to say on its cards: the `event` and an `ending` for the title, `counts`, and `notes`."""
+    return dict(card.extensions.get("layout", {}))
 
 
 def cohort(card: Card) -> str:
@@ -32,6 +37,8 @@ def cohort(card: Card) -> str:
     if card.effective_rows:
         rows, events = sum(card.effective_rows), card.effective_rows[1]
     text = f"{rows:,.0f} {'effective rows' if card.effective_rows else 'rows'}"
+    if counts := _words(card).get("counts"):
+        return ", ".join([text, *(f"{count:,.0f} {name}" for name, count in counts.items())])
     return text if card.multiclass else f"{text}, {events:,.0f} {'labelled positives' if card.prior else 'events'}"
 
 
@@ -82,13 +89,20 @@ def risk_tables(card: Card, stage: int, k: int = 0) -> list[Rows]:
     """For column `k` of the points, a row of totals and one of their risks, with near-equal totals joined."""
     groups = card.risk_groups
     limits = [*([] if card.threshold is None else [card.threshold]), *(groups.limits if groups else ())]
-    runs = joined_totals(card.stages[stage][k], limits)
+    table, curves = card.stages[stage][k], [curve.tables[stage] for curve in card.curves]
+    runs = joined_totals(table, limits, curves)
     runs = runs if card.step > 0 else runs[::-1]
     totals = [_span(*sorted({run.first * card.step + 0.0, run.last * card.step + 0.0})) for run in runs]
-    rows = [["total", *totals], [_risk_label(card, k), *(percent(run.risk) for run in runs)]]
+    lines = {isolated(curve.name): curve.tables[stage] for curve in card.curves} or {_risk_label(card, k): table}
+    rows = [["total", *totals], *([name, *(percent(run.mean(line)) for run in runs)] for name, line in lines.items())]
     if groups:
-        rows.append(["group", *groups.names_of([run.risk for run in runs])])
+        rows.append(["group", *groups.names_of([run.mean(table) for run in runs])])
     return _folded(rows)
+
+
+def main_curve(card: Card) -> str:
+    """The name of the curve that is the card's own event."""
+    return next(curve.name for curve in card.curves if curve.tables[-1] == card.stages[-1][0])
 
 
 def _span(first: float, last: float | None = None) -> str:
@@ -117,7 +131,8 @@ def grid_rows(card: Card, stage: int, k: int = 0) -> Rows:
 
 
 def grid_heading(card: Card, k: int) -> str:
-    return f"R{_risk_label(card, k)[1:]} by total points, after each question"
+    label = f"risk ({main_curve(card)})" if card.curves else _risk_label(card, k)
+    return f"R{label[1:]} by total points, after each question"
 
 
 def stage_label(card: Card, stage: int) -> str:
@@ -126,7 +141,9 @@ def stage_label(card: Card, stage: int) -> str:
 
 def notes(card: Card, stage: int) -> list[str]:
     """The paragraphs below the tables."""
-    found = []
+    found = list(map(str, _words(card).get("notes", ())))
+    if card.curves and (card.risk_groups or card.threshold is not None):
+        found.append(f"Verdicts and groups go by the row “{isolated(main_curve(card))}”.")
     if card.risk_groups:
         ranges = zip(card.risk_groups.names, verdicts.group_ranges(card), strict=True)
         found.append(f"Risk groups: {'; '.join(f'{isolated(name)}, {risks}' for name, risks in ranges)}.")

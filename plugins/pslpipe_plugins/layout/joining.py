@@ -16,25 +16,30 @@ FEW_TOTALS = 14
 
 
 class Run(NamedTuple):
-    """The totals from `first` to `last`, and the mean risk of their training cases."""
+    """The totals from `first` to `last`."""
 
     first: int
     last: int
-    risk: float
+
+    def mean(self, table: RiskTable) -> float:
+        """The mean risk of their training cases."""
+        own = slice(table.totals.index(self.first), table.totals.index(self.last) + 1)
+        risks = table.risks[own]
+        mean = np.average(risks, weights=np.add(table.events[own], table.non_events[own]) + 1e-9)
+        return float(np.clip(mean, risks[0], risks[-1]))
 
 
-def joined_totals(table: RiskTable, limits: Sequence[float]) -> list[Run]:
-    """No run has risks on both sides of one of the `limits`."""
+def joined_totals(table: RiskTable, limits: Sequence[float], others: Sequence[RiskTable] = ()) -> list[Run]:
+    """No run has risks on both sides of one of the `limits`, and the risks of the `others` are near too."""
     if len(table.totals) <= FEW_TOTALS:
-        return [Run(total, total, risk) for total, risk in zip(table.totals, table.risks, strict=True)]
-    weights = np.add(table.events, table.non_events) + 1e-9
+        return [Run(total, total) for total in table.totals]
     runs, start = [], 0
-    for end in range(1, len(table.totals) + 1):
-        if end == len(table.totals) or not _are_near(table.risks[start], table.risks[end], limits):
-            risk = np.average(table.risks[start:end], weights=weights[start:end])
-            runs.append(Run(table.totals[start], table.totals[end - 1], float(risk)))
+    for end in range(1, len(table.totals)):
+        are_near = all(_are_near(other.risks[start], other.risks[end], ()) for other in others)
+        if not (are_near and _are_near(table.risks[start], table.risks[end], limits)):
+            runs.append(Run(table.totals[start], table.totals[end - 1]))
             start = end
-    return runs
+    return [*runs, Run(table.totals[start], table.totals[-1])]
 
 
 def _are_near(lower: float, higher: float, limits: Sequence[float]) -> bool:

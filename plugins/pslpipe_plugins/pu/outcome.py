@@ -7,7 +7,7 @@ import numpy as np
 
 from pslpipe import Card, CountTables, FloatArray, IntArray, SettingError, SoftLabels
 from pslpipe.card import Prior, answers_of
-from pslpipe.counts import fit_logistic
+from pslpipe.counts import CodedRows, fit_logistic
 from pslpipe.pipeline import Settings, Target
 from pslpipe.table import Cohort, Label, Outcome, read_outcome
 from pslpipe_plugins.features import matrix_encoder
@@ -27,7 +27,7 @@ class Unlabelled:
             )
         return outcome, labels
 
-    def target(self, cohort: Cohort, settings: Settings) -> Target:
+    def target(self, cohort: Cohort, rows: CodedRows, settings: Settings) -> Target:
         if cohort.weights is not None and (cohort.evidence.group is None or np.ptp(cohort.weights)):
             raise SettingError("A PU sampler takes no sample weights.")
         if settings.pu is None:

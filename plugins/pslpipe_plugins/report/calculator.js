@@ -125,6 +125,7 @@ function update() {
   show("risk", isSound ? stage.shown.risks[at] : "–");
   document.getElementById("risk").dataset.value = isSound ? stage.risks[at] : "";
   show("interval", isSound ? intervalOf(state) : "");
+  show("curves", isSound ? stage.curves.map((texts) => texts[at]).join("\n") : "");
   show("group", isSound && asked === answers.length ? groupOf(state) : "");
   show("total", isSound ? `Total ${stage.shown.totals[at]} after ${asked} of ${answers.length} questions` : "");
   show("advice", isSound ? adviceOn(state, answers, asked) : `Check ${card.fields[faulty].title}: ${entries[faulty].fault}`);

@@ -6,6 +6,7 @@ from pslpipe import Card, Question
 from pslpipe.card import Lookup, Stopping, format_number, stepped
 from pslpipe.table import DECIMAL_COMMA, NUMBER, Column
 from pslpipe_plugins.layout import verdicts
+from pslpipe_plugins.layout.card_text import main_curve
 from pslpipe_plugins.layout.usual import MAYBE_THOUSANDS, plausible_range, usual_range
 from pslpipe_plugins.layout.words import exact_percent, isolated, percent, signed
 
@@ -17,6 +18,7 @@ def calculator_data(card: Card, stage: int) -> dict[str, Any]:
         "fields": [_field(column) | {"number": _first_asked(card, column)} for column in columns],
         "questions": [_question(question, names) for question in card.questions[:stage]],
         "stages": [_stage(card, number, stopping) for number in range(stage + 1)],
+        "event": main_curve(card) if card.curves else "",
         "number": NUMBER.pattern,
         "maybeThousands": MAYBE_THOUSANDS.pattern,
         "decimalComma": DECIMAL_COMMA.pattern,
@@ -73,5 +75,6 @@ def _stage(card: Card, number: int, stopping: Stopping) -> dict[str, Any]:
         "low": stopping.low[number],
         "high": stopping.high[number],
         "groups": card.risk_groups and card.risk_groups.names_of(table.risks).tolist(),
+        "curves": [[f"{curve.name}: {percent(risk)}" for risk in curve.tables[number].risks] for curve in card.curves],
         "shown": shown | {"totals": stepped(table.totals, card.step)},
     }

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pslpipe import Card
 from pslpipe.card import Stopping
+from pslpipe_plugins.layout.card_text import main_curve
 from pslpipe_plugins.layout.words import exact_percent, isolated, percent, printable, shown, signed
 
 FILLS = {None: "#ffffff", "low": "#d9ecf5", "high": "#fbe0d2"}
@@ -94,4 +95,5 @@ def diagram(card: Card, stage: int) -> Diagram:
             f"Blue ends below a risk of {exact_percent(card.threshold)}, and orange above. {caption[0]}",
             "Shares count all training cases with that total, also those that could have stopped sooner.",
         ]
+    caption += [f"The risks are those of “{printable(main_curve(card))}”."] if card.curves else []
     return Diagram(nodes, edges, levels, caption)

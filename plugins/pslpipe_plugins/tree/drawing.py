@@ -47,7 +47,7 @@ class Svg:
     def __call__(self, card: Card, stage: int) -> str:
         drawn = diagram(card.with_threshold(self.threshold), stage)
         at = _centres(drawn)
-        width, height = max(640, max(x for x, _ in at.values()) + WIDTH), max(y for _, y in at.values()) + ROW
+        width, height = max(640, max(x for x, _ in at.values()) + WIDTH), max(y for _, y in at.values()) + ROW + LINE
 
         def text(x: float, y: float, content: str, style: str = "") -> str:
             return f'<text x="{x}" y="{y}" {style}>{escape(content)}</text>'
@@ -59,7 +59,7 @@ class Svg:
                 wcwidth.wrap(printable(card_text.title(card)), width // 9, max_lines=1)[0],
                 'font-size="15" font-weight="bold"',
             ),
-            *(text(8, height - 26 + 16 * i, line) for i, line in enumerate(drawn.caption)),
+            *(text(8, height - 10 - 16 * (len(drawn.caption) - 1 - i), line) for i, line in enumerate(drawn.caption)),
         ]
         for parent, child, band in drawn.edges:
             (x1, y1), (x2, y2) = at[parent], at[child]
