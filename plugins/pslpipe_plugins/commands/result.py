@@ -11,6 +11,7 @@ from pslpipe.card import to_dict
 from pslpipe.cli import print_json
 from pslpipe.pipeline import FAMILIES
 from pslpipe_plugins.commands.table_output import beside_inputs, write_table
+from pslpipe_plugins.layout.words import paragraph
 from pslpipe_plugins.validation.sample import Sample
 
 
@@ -74,4 +75,4 @@ def write_ranks(path: str, rows: Any) -> None:
 def _pipeline(card: Card) -> str:
     used = card.pipeline["settings"]
     parts = [f"{name.replace('_', ' ')} {used[name]['name']}" for name in FAMILIES if used.get(name)]
-    return f"Made with {', '.join(parts)}."
+    return paragraph(f"Made with {', '.join(parts)}.")

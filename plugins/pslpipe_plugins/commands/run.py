@@ -48,6 +48,7 @@ class RunCommand(SectionedCommand):
         "Its use": ["--labels", "--threshold", "--miss-cost", "--min-sensitivity", "--risk-groups"],
         "Validation": ["--folds", "--repeats", "--validate", "--bootstrap", "--by", "--scorer"],
         "Other cards": ["--compare", "--alternatives", "--alternatives-out"],
+        "Follow-up times and ordered grades": ["--time", "--horizon", "--censored", "--ordinal"],
         "Unlabelled rows": ["--pu", "--prior", "--ranked"],
         "Components and settings": [
             "--guide",
@@ -158,6 +159,8 @@ def run(
     from pslpipe_plugins.commands.samples import read_costs
 
     estimator = training.configured(config, named | {"costs": costs and read_costs(costs)}, assignments)
+    for step, values in steps:
+        estimator = step.prepare(estimator, target, **values) if hasattr(step, "prepare") else estimator
     if ranked and estimator.pu is None:
         raise click.UsageError("--ranked needs --pu.")
     if scheduler:

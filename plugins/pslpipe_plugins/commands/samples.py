@@ -26,6 +26,7 @@ from pslpipe.table import (
     to_number,
 )
 from pslpipe_plugins.commands.scoring import reading_for
+from pslpipe_plugins.validation.kinds import kind_of
 from pslpipe_plugins.validation.sample import Sample, survey_setting
 
 EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
@@ -41,22 +42,29 @@ def read_sample(
     group: str | None = None,
     survey: bool | None = None,
     drop_blank: bool = False,
+    beside: Sequence[str] = (),
 ) -> Sample:
-    """The outcome and the weights are taken out of the table. `survey` says what whole weights are, if the user has."""
-    text, outcomes = [*reading.text, *filter(None, [group])], list(filter(None, [target, weight, group]))
+    """The outcome and the weights are taken out of the table. `survey` says what whole weights are, if the user has.
+
+    `beside` are further columns of the outcome, which hold numbers.
+    """
+    text, outcomes = [*reading.text, *filter(None, [group])], list(filter(None, [target, weight, group, *beside]))
     frame = read_table(data, attrs.evolve(reading, expected=[target, *reading.expected], text=text, outcomes=outcomes))
     if not len(frame):
         raise DataError(f"{data} has a header, but no rows.")
     n_rows = len(frame)
     if drop_blank:
-        frame = frame[read_labels(frame.iloc[:, Table(frame).find(target)]).notna()]
+        known = [read_labels(frame.iloc[:, Table(frame).find(name)]).notna() for name in (target, *beside)]
+        frame = frame[np.all(known, axis=0)]
         notice(f"Left out {n_rows - len(frame):,} of {n_rows:,} rows, whose outcome is blank.")
     table = Table(frame)
 
     def column(name: str) -> "pd.Series[Any]":
         return frame.iloc[:, table.find(name)]
 
-    y = read_labels(column(target))
+    y: Any = read_labels(column(target))
+    if beside:
+        y = pd.concat([*map(column, beside), y], axis=1)
     weights = groups = None
     if weight:
         cells = table.cells(table.find(weight))
@@ -65,7 +73,7 @@ def read_sample(
         groups = read_labels(column(group), as_codes=True)
         if groups.isna().any():
             raise DataError(f"The group {group!r} is missing in row {groups.index[groups.isna()][0]}.")
-    taken = {table.find(name) for name in filter(None, (target, weight))}
+    taken = {table.find(name) for name in filter(None, (target, weight, *beside))}
     X = frame.iloc[:, [i for i in range(len(table.names)) if i not in taken]]
     return Sample(X, y, weights, groups, survey=survey, n_dropped=n_rows - len(frame))
 
@@ -137,11 +145,13 @@ def sample_for(
     """`read_sample`, with the cards' columns read as they were in training. Of the others, `numbers` may be such."""
     card, readings = cards[0], [reading_for(card, reading) for card in cards]
     target = target or card.outcome.name
-    has_words = isinstance(card.outcome.event or card.outcome.classes[0], str)
+    kind = kind_of(card)
+    has_words = kind is None and isinstance(card.outcome.event or card.outcome.classes[0], str)
+    options["beside"] = kind.columns if kind else ()
     text = [name for one in readings for name in one.text] + [target] * has_words
     numeric = [
         *(name for one in readings for name in one.numbers or ()),
-        *filter(None, [target, options["weight"], *numbers]),
+        *filter(None, [target, options["weight"], *options["beside"], *numbers]),
     ]
     missing_in = {name: markers for one in readings for name, markers in one.missing_in.items()}
     reading = attrs.evolve(readings[0], numbers=None if all_columns else numeric, text=text, missing_in=missing_in)

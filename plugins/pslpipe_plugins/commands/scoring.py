@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pslpipe import Card, IntArray, ReadOptions, load
-from pslpipe.card import Stopping, names_where
+from pslpipe.card import ScoringTable, Stopping, names_where
 from pslpipe.table import Table
 from pslpipe_plugins.commands.table_output import Columns, beside_inputs
 from pslpipe_plugins.layout.words import percent, printable
@@ -40,13 +40,9 @@ def scored_rows(card: Card, frame: pd.DataFrame, stage: int | None, level: float
     """All rows at one stage. The prediction follows the card's threshold, if it has one."""
     answers = card.answers(frame, stage)
     columns = _figures(card, frame, answers, level)
-    if card.risk_groups:
-        columns["group"] = card.risk_groups.names_of(columns["probability"])
     if card.threshold is None:
         return columns
-    stopping = Stopping(card, last=stage)
-    depends_on = names_where(stopping.depends_on(answers), len(frame))
-    return columns | {"prediction": stopping.predictions(columns["probability"]), "depends_on": depends_on}
+    return columns | {"depends_on": names_where(Stopping(card, last=stage).depends_on(answers), len(frame))}
 
 
 def _figures(card: Card, frame: pd.DataFrame, answers: IntArray, level: float) -> Columns:
@@ -59,8 +55,13 @@ def _figures(card: Card, frame: pd.DataFrame, answers: IntArray, level: float) -
         }
     else:
         lower, upper = card.interval_of(answers, level).T
-        risk = probabilities[:, card.outcome.event_position]
+        risk = card.risks_of(answers)[:, 0]
         columns = {"probability": risk, "lower": lower, "upper": upper, "prediction": prediction, "points": totals[0]}
+    for name, by_total in ScoringTable.of(card, len(answers)).results.items():
+        values = list(by_total.values())
+        columns[name] = np.array(values, object if isinstance(values[0], str) else None)[
+            np.searchsorted(list(by_total), totals[0])
+        ]
     return columns | {
         "stage": np.full(len(frame), len(answers)),
         "unknown": names_where(card.unknown(frame, len(answers)), len(frame)),
@@ -77,7 +78,7 @@ def decided_rows(card: Card, stopping: Stopping, frame: pd.DataFrame, level: flo
         for name, cells in _figures(card, frame[rows], answers[:stage, rows], level).items():
             columns[name][rows] = cells
     if card.risk_groups:  # a row that stopped early has none yet
-        columns["group"] = np.where(stages == stopping.last, card.risk_groups.names_of(columns["probability"]), "")
+        columns["group"] = np.where(stages == stopping.last, columns["group"], "")
     renamed = decided.rename(columns={"decision": "prediction"})
     return columns | {name: renamed[name].to_numpy() for name in ("prediction", "depends_on", "cost")}
 

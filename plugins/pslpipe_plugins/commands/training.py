@@ -35,8 +35,9 @@ def training_sample(
     drop_blank: bool,
 ) -> Sample:
     """Read the table, and tell the estimator what the reading options and the labels say."""
+    kind = estimator.component("outcome")
     if data is None:
-        if target or weight or group:
+        if target or weight or group or kind:
             raise SettingError("Name the table too: pslpipe run DATA --target COL.")
         sample = _breast_cancer()
         estimator.positive = estimator.positive or "malignant"
@@ -52,11 +53,20 @@ def training_sample(
         if drop_blank and estimator.pu is not None:
             raise SettingError("With --pu, a row with a blank outcome is an unlabelled row, and must stay.")
         survey = estimator.survey_weights
-        sample = read_sample(data, reading, target, weight=weight, group=group, survey=survey, drop_blank=drop_blank)
+        sample = read_sample(
+            data,
+            reading,
+            target,
+            weight=weight,
+            group=group,
+            survey=survey,
+            drop_blank=drop_blank,
+            beside=getattr(kind, "columns", ()),
+        )
     sample = attrs.evolve(sample, unlabelled=estimator.pu is not None)
     if group:  # it stays in the table, so that results can be given by it
         estimator.group = group
-    if estimator.positive is None:
+    if estimator.positive is None and not hasattr(kind, "observed"):
         caption = outcome_caption(sample, estimator.labels)
         estimator.positive = evident_event(sample.y[sample.row_weights() > 0], sample.unlabelled, caption)
     _add_markers(estimator, reading, list(sample.X.columns), [target, weight])

@@ -106,7 +106,9 @@ class Options:
         return Option(card, without, self._loss(card, card.default_stage))
 
     def _loss(self, card: Card, stage: int) -> float:
-        return Predictions.of(card.risks_of(card.answers(self._sample.X, stage)), card, self._sample).score("log-loss")
+        return Predictions.of(
+            card.risks_of(card.answers(self._sample.X, stage)), card, self._sample.for_judging(card)
+        ).score("log-loss")
 
 
 def alternatives(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, n: int = 4) -> list[Card]:

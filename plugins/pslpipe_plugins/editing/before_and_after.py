@@ -5,7 +5,8 @@ import pandas as pd
 
 from pslpipe import Card, Question
 from pslpipe_plugins.layout.words import paragraph
-from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions
+from pslpipe_plugins.validation.kinds import risks_for
+from pslpipe_plugins.validation.predictions import Predictions, headline_names
 from pslpipe_plugins.validation.results import Section
 from pslpipe_plugins.validation.sample import Sample
 
@@ -18,9 +19,9 @@ def before_and_after(old: Card, new: Card, sample: Sample) -> str:
             states = (f"{word} {bands.get(title, 'not asked')}" for word, bands in (("was", before), ("now", after)))
             lines += [paragraph(f"{title}:"), *(paragraph(state, indent="    ") for state in states)]
     sample = sample.counted(new)
-    predictions = [Predictions.of(card.risks_of(card.answers(sample.X)), card, sample) for card in (old, new)]
-    figures = [[one.score(name) for name in HEADLINE_SCORERS] for one in predictions]
-    frame = pd.DataFrame(figures, pd.Index(["before", "after"], name="card"), list(HEADLINE_SCORERS))
+    predictions = [Predictions.of(risks_for(card, card.answers(sample.X)), card, sample) for card in (old, new)]
+    figures = [[one.score(name) for name in headline_names(new)] for one in predictions]
+    frame = pd.DataFrame(figures, pd.Index(["before", "after"], name="card"), headline_names(new))
     title = (
         f"On the {np.sum(sample.row_weights() > 0):,} rows that the risks were just fitted to, which flatter the card. "
         "Only new data can test it (pslpipe evaluate)."

@@ -12,6 +12,7 @@ from pslpipe.binning import Planner
 from pslpipe.counts import CodedRows
 from pslpipe.pipeline import Target, card_from_questions, groundwork, recorded
 from pslpipe.table import Cohort, Table
+from pslpipe_plugins.validation.kinds import kind_of
 
 # The settings that say how the other columns are read, for the guide.
 BY_COLUMN = ("categorical", "numeric", "include", "ignore", "ordered")
@@ -46,10 +47,10 @@ def learner_for(card: Card, X: Any, added: Collection[Any] = (), **settings: Any
     markers = used.get("missing_values") or ()
     return Learner(
         guide=guide,
-        outcome=recorded(card, "outcome"),
+        outcome=kind_of(card),
         pu=recorded(card, "pu") if card.prior else None,
         prior=card.prior.share if card.prior else None,
-        positive=card.outcome.event,
+        positive=None if kind_of(card) else card.outcome.event,
         categorical=declared["categorical"],
         numeric=declared["numeric"],
         ordered={name: used["ordered"][name] for name in declared["ordered"]},

@@ -12,7 +12,7 @@ from pslpipe_plugins.commands.result import Run
 from pslpipe_plugins.editing.alternatives import Option, Options
 from pslpipe_plugins.layout.words import aligned, paragraph
 from pslpipe_plugins.validation.cross_validation import cross_validate, mean_over_folds, resampled, usual_repeats
-from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS
+from pslpipe_plugins.validation.predictions import headline_names
 from pslpipe_plugins.validation.recipes import recipe_of
 from pslpipe_plugins.validation.results import HEADINGS
 from pslpipe_plugins.validation.summary import headline_figures
@@ -33,7 +33,10 @@ def side_by_side(options: Options, others: Sequence[Option], run: Run) -> tuple[
         rows.append(
             [title, *(str(option.columns.index(name) + 1) if name in option.columns else "" for option in cards)]
         )
-    rows += [[HEADINGS[name], *(f"{value:.3f}" for value in figures[:, i])] for i, name in enumerate(HEADLINE_SCORERS)]
+    rows += [
+        [HEADINGS.get(name, name), *(f"{value:.3f}" for value in figures[:, i])]
+        for i, name in enumerate(headline_names(options.own.card))
+    ]
     rows.append(["cost" if run.estimator.costs is not None else "columns", *(f"{cost:g}" for cost in costs)])
     shared = [title for name, title in titles.items() if all(name in option.columns for option in cards)]
 
@@ -49,7 +52,8 @@ def side_by_side(options: Options, others: Sequence[Option], run: Run) -> tuple[
         f"What a fit without each question asks instead, on the training rows\n{aligned(replacements, (0, 1))}",
     ]
     listed = [
-        {"card": to_dict(option.card), "cost": cost} | dict(zip(HEADLINE_SCORERS, values.tolist(), strict=True))
+        {"card": to_dict(option.card), "cost": cost}
+        | dict(zip(headline_names(options.own.card), values.tolist(), strict=True))
         for option, cost, values in zip(others, costs[1:], figures[1:], strict=True)
     ]
     return "\n\n".join(parts), {"alternatives": listed, "stand_ins": stand_ins.reset_index().to_dict("records")}

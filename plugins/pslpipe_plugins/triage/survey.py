@@ -110,7 +110,7 @@ def _refuse_follow_up_time(columns: dict[str, Cells], outcome: str, settled: Col
     for name, cells in columns.items():
         if name not in settled and pattern.fullmatch(words_of(name)) and len(distinct(cells, name)[1]) > 2:
             raise DataError(
-                f"{name!r} looks like the follow-up time of {outcome!r}, which is not known when the card is used. Leave "
-                f"it out with --ignore {name!r} (ignore=), or if it is known from the start, keep it with --include "
-                f"{name!r} (include=)."
+                f"{name!r} looks like the follow-up time of {outcome!r}, which is not known when the card is used. Give "
+                f"it as --time {name!r} with a --horizon (SurvivalScoringList), or leave it out with --ignore {name!r} "
+                f"(ignore=). If it is known from the start, keep it with --include {name!r} (include=)."
             )

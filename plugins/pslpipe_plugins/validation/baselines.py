@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from pslpipe import Card, FloatArray
 from pslpipe.table import CohortReader
 from pslpipe_plugins.features import matrix_encoder
+from pslpipe_plugins.validation.kinds import kind_of
 from pslpipe_plugins.validation.sample import Sample
 
 
@@ -21,6 +22,9 @@ def baseline_risks(card: Card, planner: CohortReader, train: Sample, test: Sampl
     encoder = matrix_encoder(cohort)
     scaler = StandardScaler().fit(known := encoder.encode(cohort.values))
     known, new = scaler.transform(known), scaler.transform(encoder.encode(encoder.read(test.X, "A baseline")))
+    if kind := kind_of(card):
+        yield from kind.baselines(known, train.y, train.row_weights(), new)
+        return
     # Small trees that stop early, since the library's defaults overfit a small table and would flatter the card.
     enough = np.bincount(cohort.labels).min() >= 20
     boosting = HistGradientBoostingClassifier(

@@ -19,7 +19,7 @@ MOST_SUBGROUPS = 30
 
 def at_each_total(card: Card, sample: Sample, rows: str) -> Section:
     """What it means to act at a total of the default stage or above. `rows` says which the sample's are."""
-    (table,) = card.stages[card.default_stage]
+    (table,), sample = card.stages[card.default_stage], sample.for_judging(card)
     totals, position = np.unique(card.totals_of(card.answers(sample.X))[0], return_inverse=True)
     counts, _ = Predictions.of(position[:, None].astype(float), card, sample).tables()
     found, alarms = (by_total[0, ::-1].cumsum()[::-1] for by_total in (counts.events, counts.non_events))
@@ -72,7 +72,7 @@ def by_subgroup(
         part = sample.take(rows)
         # The prior is that of all rows, so a subgroup keeps the whole sample's label frequency.
         predictions = Predictions.of(risks[rows], card, part, whole=sample)
-        values, variances = with_spread(predictions, part, names)
+        values, variances = with_spread(predictions, names)
         name = "missing" if pd.isna(label) else str(label).removesuffix(".0")
         parts[name] = with_intervals(
             values[None], variances[None], pd.Index([name], name=labels.name), names, class_sizes(card, part)

@@ -9,6 +9,7 @@ import pandas as pd
 from pslpipe import Card, FloatArray
 from pslpipe.table import Column
 from pslpipe_plugins.layout.words import isolated, percent
+from pslpipe_plugins.validation.kinds import kind_of
 from pslpipe_plugins.validation.predictions import label_frequency
 from pslpipe_plugins.validation.sample import Sample
 from pslpipe_plugins.validation.shares import Share
@@ -34,8 +35,12 @@ def cohort_of(card: Card, sample: Sample) -> dict[str, Any]:
 def cohort_by_outcome(card: Card, sample: Sample) -> pd.DataFrame:
     """The card's columns, described for all rows and for each outcome."""
     labels, weights = sample.labels(card), sample.row_weights()
-    names = ["unlabelled", "labelled"] if card.prior and sample.unlabelled else ["without the event", "with the event"]
-    names = list(map(card.outcome.shown, card.outcome.classes)) if card.multiclass else names
+    names = (
+        ["unlabelled", "labelled"]
+        if card.prior and sample.unlabelled
+        else ["no event seen" if kind_of(card) else "without the event", "with the event"]
+    )
+    names = list(map(card.outcome.shown, card.outcome.classes)) if card.multiclass or card.grades else names
     parts = [weights, *(weights * (labels == k) for k in range(len(names)))]
     rows = [("rows", [f"{part.sum():,.0f}" for part in parts])]
     for name, values in card.read(sample.X).items():
@@ -73,6 +78,7 @@ def _quartiles(values: FloatArray, weights: FloatArray) -> str:
 
 def observed_against_expected(card: Card, sample: Sample, risks: FloatArray) -> dict[str, float]:
     """`risks` has one for each row."""
+    sample = sample.for_judging(card)
     weights, events = sample.row_weights(), sample.labels(card) / label_frequency(card, sample)
     rate, lower, upper = np.divide(Share.of(events, np.ones(len(events)), sample).with_interval(), risks @ weights)
     ratios = {"O/E": rate, "O/E lower": lower, "O/E upper": upper}
@@ -90,6 +96,7 @@ def size_for_learning(card: Card, sample: Sample, candidates: Sequence[Column], 
     """By Riley's criteria, for a regression on all candidate columns that explains as much as the card does."""
     if card.multiclass or card.prior:
         return size_for_judging(card, sample)
+    sample = sample.for_judging(card)
     sizes = sample.class_sizes(card)
     n_parameters = sum(max(len(column.categories) - 1, 1) for column in candidates)
     needed = rows_needed(n_parameters, float(np.average(sample.labels(card), weights=sample.row_weights())), log_loss)

@@ -10,6 +10,7 @@ from pslpipe import Card, DataError, FloatArray
 from pslpipe.card import as_risk_groups
 from pslpipe_plugins.layout.words import exact_percent
 from pslpipe_plugins.validation.decisions import HeldOut, benefits, mean_with_interval
+from pslpipe_plugins.validation.kinds import kind_of
 from pslpipe_plugins.validation.predictions import label_frequency
 from pslpipe_plugins.validation.results import Section
 from pslpipe_plugins.validation.sample import Sample
@@ -18,15 +19,21 @@ from pslpipe_plugins.validation.sample import Sample
 def risks_of_other(other: Card, card: Card, sample: Sample) -> FloatArray:
     for one in (card, other):
         one.require_two_classes("A comparison")
-    if not np.array_equal(sample.labels(other), sample.labels(card)):
+    is_alike = bool(kind_of(card)) == bool(kind_of(other))
+    if not is_alike or not np.array_equal(sample.labels(other), sample.labels(card)):
         raise DataError("The two cards give the risks of different events, so they cannot be compared.")
     return other.risks_of(other.answers(sample.X))[:, 0]
 
 
 def comparison_sections(card: Card, other: Card, sample: Sample, held_out: HeldOut, rows: str) -> dict[str, Section]:
     """`held_out` are this card's risks, in one or more rounds of folds. The other card is taken as it is."""
+    theirs, is_flattered, sample = (
+        risks_of_other(other, card, sample),
+        is_trained_on(other, sample),
+        sample.for_judging(card),
+    )
     events, weights = sample.labels(card) / label_frequency(card, sample), sample.row_weights()
-    theirs, rate = risks_of_other(other, card, sample), float(np.average(events, weights=weights))
+    rate = float(np.average(events, weights=weights))
     threshold = next(value for value in (card.threshold, other.threshold, rate) if value is not None)
     parts: dict[str, Callable[[FloatArray], FloatArray]] = {
         "auc": lambda risks: auc_parts(risks, events, weights),
@@ -40,9 +47,7 @@ def comparison_sections(card: Card, other: Card, sample: Sample, held_out: HeldO
         names = (f"{name}_difference{end}" for end in ("", "_lower", "_upper"))
         figures |= dict(zip(names, mean_with_interval(own - others, sample), strict=True))
     frame = pd.DataFrame([figures | {"threshold": threshold}], pd.Index(["this card"], name="of"))
-    is_own = (
-        " The other card's risks were fitted to these rows, which flatters it." if is_trained_on(other, sample) else ""
-    )
+    is_own = " The other card's risks were fitted to these rows, which flatters it." if is_flattered else ""
     return {
         "comparison": Section(
             f"This card, {rows}, against the other, with paired 95% intervals.{is_own}", frame, turned=True
@@ -64,14 +69,11 @@ def auc_parts(risks: FloatArray, events: FloatArray, weights: FloatArray) -> Flo
 
 
 def is_trained_on(card: Card, sample: Sample) -> bool:
-    """Whether these rows give the very counts of events that the card holds."""
-    labels, answers = sample.labels(card), card.answers(sample.X, -1)
-    table, totals = card.stages[-1][-1], card.totals_of(answers)[-1]
-    is_event = labels == card.outcome.scored[-1]
-    events = np.bincount(np.searchsorted(table.totals, totals), sample.row_weights() * is_event, len(table.totals))
-    return bool(card.questions) and np.allclose(
-        events / max(events.sum(), 1e-300), np.divide(table.events, sum(table.events))
-    )
+    """Whether these rows fall on the card's last totals exactly as its own did."""
+    table, totals = card.stages[-1][-1], card.totals_of(card.answers(sample.X, -1))[-1]
+    own = np.add(table.events, table.non_events)
+    these = np.bincount(np.searchsorted(table.totals, totals), sample.row_weights(), len(own))
+    return bool(np.count_nonzero(own) > 1 and np.allclose(these / these.sum(), own / own.sum()))
 
 
 def _moves(

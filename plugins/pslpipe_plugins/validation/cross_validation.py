@@ -13,7 +13,7 @@ from pslpipe_plugins.validation.recipes import Recipe
 from pslpipe_plugins.validation.resampling import folds_of, refits, stage_rows
 from pslpipe_plugins.validation.sample import Sample
 
-Figures = Callable[[Predictions, Sample], FloatArray]
+Figures = Callable[[Predictions], FloatArray]
 Others = Callable[[Card, Sample, Sample], dict[str, FloatArray]]
 # A small study is repeated until its rarest class has been held out so often, unless it is too wide for that to be quick.
 ENOUGH_CASES, MOST_REPEATS, MOST_CELLS = 500, 10, 500_000
@@ -87,6 +87,6 @@ def mean_over_folds(by_fold: Any) -> FloatArray:
 def _judged(
     card: Card, train: Sample, test: Sample, n_stages: int, figures: Figures, others: Others | None
 ) -> tuple[Card, HeldOut, FloatArray, dict[str, FloatArray]]:
-    stages = np.array([figures(predictions, test) for predictions in predictions_by_stage(card, test)])
+    stages = np.array(list(map(figures, predictions_by_stage(card, test))))
     models = others(card, train, test) if others else {}
     return card, HeldOut.of(card, test.X), stages[stage_rows(card, n_stages)], models

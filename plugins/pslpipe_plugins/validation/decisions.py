@@ -10,6 +10,7 @@ from pslpipe.card import Stopping
 from pslpipe_plugins.layout.verdicts import group_ranges
 from pslpipe_plugins.layout.words import exact_percent
 from pslpipe_plugins.validation.figures import Z
+from pslpipe_plugins.validation.kinds import risks_for
 from pslpipe_plugins.validation.predictions import label_frequency
 from pslpipe_plugins.validation.results import Section
 from pslpipe_plugins.validation.sample import Sample
@@ -17,14 +18,14 @@ from pslpipe_plugins.validation.shares import Share, as_columns, ratio_with_inte
 
 
 class HeldOut(NamedTuple):
-    """`risks[repeat, row, column of points]` from a card that did not see the row, and whether that card `acts` on it."""
+    """`risks[repeat, row, event]` from a card that did not see the row, and whether that card `acts` on it."""
 
     risks: FloatArray
     acts: BoolArray
 
     @classmethod
     def of(cls, card: Card, X: object) -> "HeldOut":
-        risks = card.risks_of(card.answers(X))
+        risks = risks_for(card, card.answers(X))
         acts = np.zeros(len(risks), bool) if card.threshold is None else Stopping(card).is_event(risks[:, 0])
         return cls(risks[None], acts[None])
 
@@ -33,6 +34,7 @@ def decision_sections(card: Card, sample: Sample, held_out: HeldOut, rows: str) 
     """Those that apply to the card. `rows` says how the rows were held out."""
     if card.threshold is None and card.risk_groups is None:
         return {}
+    sample = sample.for_judging(card)
     events, risks = sample.labels(card) / label_frequency(card, sample), held_out.risks[..., 0]
     cut_offs, sections = {}, {}
     if card.threshold is not None:
@@ -71,14 +73,8 @@ def benefits(acts: FloatArray | BoolArray, events: FloatArray, threshold: float)
 
 
 def mean_with_interval(values: FloatArray, sample: Sample) -> tuple[float, float, float]:
-    weights = sample.row_weights()
-    mean = float(np.average(values, weights=weights))
-    if sample.frequencies and sample.groups is None:
-        variance = float(weights @ (values - mean) ** 2)
-    else:
-        variance = float(np.sum(np.bincount(sample.units, weights * (values - mean)) ** 2))
-    margin = Z * np.sqrt(variance) / weights.sum()
-    return mean, mean - margin, mean + margin
+    mean, variance = sample.mean_and_variance(values)
+    return mean, mean - Z * variance**0.5, mean + Z * variance**0.5
 
 
 def _groups(card: Card, risks: FloatArray, events: FloatArray, sample: Sample) -> pd.DataFrame:

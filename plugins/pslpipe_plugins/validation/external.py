@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, DataError, registry
+from pslpipe import Card, DataError, SettingError, registry
 from pslpipe.table import Table, WeightSums, read_outcome, survey
 from pslpipe_plugins.editing.refitting import basis_for, refitted
 from pslpipe_plugins.validation import breakdowns
@@ -15,7 +15,8 @@ from pslpipe_plugins.validation.cohort import cohort_of, size_for_judging
 from pslpipe_plugins.validation.comparison import comparison_sections, is_trained_on, risks_of_other
 from pslpipe_plugins.validation.decisions import HeldOut
 from pslpipe_plugins.validation.figures import class_sizes, figure_names, with_intervals, with_spread
-from pslpipe_plugins.validation.overview import overview
+from pslpipe_plugins.validation.kinds import kind_of
+from pslpipe_plugins.validation.overview import overview, with_further
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
 from pslpipe_plugins.validation.sample import Sample, survey_setting
@@ -58,16 +59,14 @@ def evaluate(
     names, is_corrected = figure_names(card, scorers, sample), bool(card.prior) and not true_labels
     is_own, held_out = is_trained_on(card, sample), HeldOut.of(card, sample.X)
     rows = ("on its own training rows, so optimistic" if is_own else "on outside data") + CORRECTED * is_corrected
-    values, variances = np.stack(
-        [with_spread(stage, sample, names) for stage in predictions_by_stage(card, sample)], axis=1
-    )
+    values, variances = np.stack([with_spread(stage, names) for stage in predictions_by_stage(card, sample)], axis=1)
     index = pd.RangeIndex(len(card.stages), name="stage")
     stages = with_intervals(values, variances, index, names, class_sizes(card, sample))
     sections, risks = overview(card, sample, stages, card.default_stage, held_out, rows, rows), held_out.risks[0]
     other, theirs = getattr(compare, "card_", compare), None
     if other is not None:
         sections |= comparison_sections(card, other, sample, held_out, rows)
-        theirs = Predictions.of(risks_of_other(other, card, sample)[:, None], card, sample)
+        theirs = Predictions.of(risks_of_other(other, card, sample)[:, None], card, sample.for_judging(card))
     if not card.multiclass:
         sections["totals"] = breakdowns.at_each_total(card, sample, rows)
     if by is not None:
@@ -78,9 +77,10 @@ def evaluate(
     if card.outcome.against_rest and not card.outcome.blanks_allowed:
         others = pd.unique(np.asarray(sample.y)[sample.labels(card) == 0])
         notes.append(f"These labels count as no event: {', '.join(map(repr, others.tolist()))}.")
-    return Validation(
+    result = Validation(
         card, cohort, sections | {"psi": shift}, notes, predictions, {"external": not is_own}, rows, theirs
     )
+    return with_further(result, sample, held_out)
 
 
 def recalibrate(
@@ -120,6 +120,8 @@ def _group_in(sample: Sample, card: Card) -> str | None:
 def relabelled(sample: Sample, positive: str, card: Card) -> Sample:
     """With the card's own labels, where this table calls the event `positive`."""
     card.require_two_classes("--positive")
+    if kind_of(card):
+        raise SettingError("For this kind of card, the outcome must have the labels that it had in training.")
     outcome = card.outcome
     _, labels = read_outcome(sample.y, positive, blanks_allowed=outcome.blanks_allowed or len(set(sample.y)) == 1)
     names = np.array([outcome.classes[1 - outcome.event_position], outcome.event], dtype=object)

@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from pslpipe import Card, FloatArray, registry
 from pslpipe.counts import fit_intercept, fit_logistic
-from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions
+from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions, headline_names
 from pslpipe_plugins.validation.sample import Sample
 
 SLOPE, INTERCEPT = "calibration-slope", "calibration-intercept"
@@ -23,7 +23,7 @@ def figure_names(card: Card, scorers: Sequence[str], sample: Sample) -> list[str
     for name in scorers:
         registry().family("scorers").create(name)
     calibration = [] if card.multiclass or (card.prior and sample.unlabelled) else [SLOPE, INTERCEPT]
-    return list(dict.fromkeys([*HEADLINE_SCORERS, *calibration, *scorers]))
+    return list(dict.fromkeys([*headline_names(card), *calibration, *scorers]))
 
 
 def figures(predictions: Predictions, names: Sequence[str], weights: FloatArray | None = None) -> FloatArray:
@@ -48,9 +48,9 @@ def _calibration(predictions: Predictions, weights: FloatArray | None) -> dict[s
     return {SLOPE: slope if overlap else np.full(len(tables), np.nan), INTERCEPT: intercept}
 
 
-def with_spread(predictions: Predictions, sample: Sample, names: Sequence[str]) -> FloatArray:
+def with_spread(predictions: Predictions, names: Sequence[str]) -> FloatArray:
     """Each figure, and its variance over Bayesian-bootstrap weightings of the rows, or of their groups."""
-    rng, weights = np.random.default_rng(0), sample.row_weights()
+    rng, sample, weights = np.random.default_rng(0), predictions.sample, predictions.sample.row_weights()
     if sample.groups is None or not sample.units.any():  # within one group, its rows are the units
         variance = np.bincount(predictions.merged, weights if sample.frequencies else weights**2)
         drawn = rng.gamma(predictions.weights**2 / variance, variance / predictions.weights, (DRAWS, len(variance)))
@@ -58,7 +58,8 @@ def with_spread(predictions: Predictions, sample: Sample, names: Sequence[str]) 
         by_group = sparse.coo_array((weights, (predictions.merged, sample.units))).tocsr()
         drawn = np.array([by_group @ rng.exponential(size=by_group.shape[1]) for _ in range(DRAWS)])
     values = figures(predictions, names, np.vstack([predictions.weights, drawn]))
-    return np.array([values[0], values[1:].var(axis=0)])
+    spread = zip(names, values[1:].var(axis=0), strict=True)
+    return np.array([values[0], [predictions.own_figures.get(name, (0, variance))[1] for name, variance in spread]])
 
 
 def class_sizes(card: Card, sample: Sample) -> tuple[float, float]:

@@ -27,7 +27,7 @@ from pslpipe_plugins.validation.cross_validation import (
     usual_repeats,
 )
 from pslpipe_plugins.validation.figures import class_sizes, figure_names, figures, with_intervals, with_spread
-from pslpipe_plugins.validation.overview import overview
+from pslpipe_plugins.validation.overview import overview, with_further
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
 from pslpipe_plugins.validation.recipes import recipe_of
 from pslpipe_plugins.validation.resampling import refits, stage_index, stage_rows
@@ -78,7 +78,11 @@ def validate(
     sample, other = resampled(recipe, sample), getattr(compare, "card_", compare)
     names, seed, n_stages = figure_names(card, scorers, sample), recipe.seed, len(card.questions)
     subgroups = None if by is None else breakdowns.subgroups_of(sample, by, recipe.columns)
-    theirs = None if other is None else Predictions.of(risks_of_other(other, card, sample)[:, None], card, sample)
+    theirs = (
+        None
+        if other is None
+        else Predictions.of(risks_of_other(other, card, sample)[:, None], card, sample.for_judging(card))
+    )
     bootstrap, repeats = 0 if card.prior else bootstrap, repeats or usual_repeats(card, sample)
     n_jobs = n_jobs or (-1 if (folds * repeats + bootstrap) * len(sample) > PARALLEL_ROWS else None)
 
@@ -135,14 +139,15 @@ def validate(
     }
     method |= {} if recipe.searches else {"risks_only": True}
     predictions = Predictions.of(held_out.risks[0], card, sample)
-    return Validation(card, cohort_of(card, sample), sections, notes, predictions, method, rows, theirs)
+    result = Validation(card, cohort_of(card, sample), sections, notes, predictions, method, rows, theirs)
+    return with_further(result, sample, held_out)
 
 
 def _baselines(
     card: Card, train: Sample, test: Sample, reader: CohortReader, names: list[str]
 ) -> dict[str, FloatArray]:
     models = baseline_risks(card, reader, train, test)
-    return {name: with_spread(Predictions.of(risks, card, test), test, names) for name, risks in models}
+    return {name: with_spread(Predictions.of(risks, card, test), names) for name, risks in models}
 
 
 def _over_folds(by_fold: list[FloatArray], repeats: int) -> tuple[FloatArray, FloatArray]:

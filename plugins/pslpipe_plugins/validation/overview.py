@@ -1,11 +1,13 @@
 """The sections with which every validation begins, whether by resampling or on outside data."""
 
+import attrs
 import pandas as pd
 
 from pslpipe import Card
 from pslpipe_plugins.validation.cohort import cohort_by_outcome, observed_against_expected
 from pslpipe_plugins.validation.decisions import HeldOut, decision_sections
-from pslpipe_plugins.validation.results import Section
+from pslpipe_plugins.validation.kinds import kind_of
+from pslpipe_plugins.validation.results import Section, Validation
 from pslpipe_plugins.validation.sample import Sample
 
 
@@ -22,3 +24,11 @@ def overview(
         "characteristics": Section("The cohort, by outcome", cohort_by_outcome(card, sample)),
         "stages": Section(f"What each further question adds, {rows}", stages),
     }
+
+
+def with_further(result: Validation, sample: Sample, held_out: HeldOut) -> Validation:
+    """With what the card's kind of outcome adds."""
+    if (kind := kind_of(result.card)) is None:
+        return result
+    sections, plots = kind.further(result.card, sample.y, held_out.risks[0, :, 0], sample.row_weights(), result.rows)
+    return attrs.evolve(result, sections=result.sections | sections, plots=plots, notes=[*result.notes, kind.caveat()])

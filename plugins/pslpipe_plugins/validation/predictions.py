@@ -8,6 +8,7 @@ import pandas as pd
 
 from pslpipe import Card, CountTables, FloatArray, IntArray, registry
 from pslpipe.search import ScorerLoss
+from pslpipe_plugins.validation.kinds import kind_of, risks_for
 from pslpipe_plugins.validation.sample import Sample
 
 HEADLINE_SCORERS = ("auc", "brier", "log-loss")
@@ -24,20 +25,30 @@ class Predictions:
     labels: IntArray
     weights: FloatArray
     merged: IntArray
+    sample: Sample  # as it is judged
     label_frequency: float = 1.0
+    own_figures: dict[str, tuple[float, float]] = attrs.field(
+        factory=dict
+    )  # those of the kind of outcome, with variances
     _own_tables: dict[int, tuple[CountTables, FloatArray]] = attrs.field(factory=dict, init=False)
 
     @classmethod
     def of(cls, risks: FloatArray, card: Card, sample: Sample, whole: Sample | None = None) -> Self:
         """From each row's risks. The card's prior holds for the `whole` that the sample is a part of, or else for the sample."""
-        labels = sample.labels(card)
+        kind, judged, own = kind_of(card), sample.for_judging(card), {}
+        if kind and not sample.as_classes:
+            parts = kind.figures(sample.y, risks, sample.row_weights())
+            own = {name: sample.mean_and_variance(values) for name, values in parts.items()}
+        risks, labels = risks[:, : len(card.outcome.scored)], sample.labels(card)
         merged = labels.astype(np.int64)
         for of_class in risks.T:
             merged = pd.factorize(merged * len(merged) + pd.factorize(of_class)[0])[0]
         example = np.empty(merged.max() + 1, np.int64)
         example[merged] = np.arange(len(merged))
-        weights = np.bincount(merged, sample.row_weights()).astype(float)
-        return cls(risks[example], labels[example], weights, merged, label_frequency(card, whole or sample))
+        weights = np.bincount(merged, judged.row_weights()).astype(float)
+        return cls(
+            risks[example], labels[example], weights, merged, judged, label_frequency(card, whole or sample), own
+        )
 
     def tables(self, k: int = 0, weights: FloatArray | None = None) -> tuple[CountTables, FloatArray]:
         """A table with a total for each distinct risk, for each weighting of the cases, and those risks.
@@ -61,6 +72,8 @@ class Predictions:
 
     def scores(self, name: str, weights: FloatArray | None = None) -> FloatArray:
         """A registered scorer's figure for each weighting. For several classes, the mean over each against the rest."""
+        if name in self.own_figures:
+            return np.full(1 if weights is None else len(weights), self.own_figures[name][0])
         if name == "log-loss" and self.risks.shape[1] > 1:
             weights = self.weights[None] if weights is None else weights
             surprise = -np.log(np.maximum(self.risks[np.arange(len(self.labels)), self.labels], 1e-15))
@@ -73,6 +86,11 @@ class Predictions:
         return float(self.scores(name)[0])
 
 
+def headline_names(card: Card) -> list[str]:
+    kind = kind_of(card)
+    return [*(kind.figure_names if kind else ()), *HEADLINE_SCORERS]
+
+
 def label_frequency(card: Card, sample: Sample) -> float:
     """The share of the events that are labelled as such."""
     if not (card.prior and sample.unlabelled):
@@ -83,4 +101,4 @@ def label_frequency(card: Card, sample: Sample) -> float:
 def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:
     """For stage 0 and each later one."""
     answers = card.answers(sample.X, -1)
-    return [Predictions.of(card.risks_of(answers[:stage]), card, sample) for stage in range(len(card.stages))]
+    return [Predictions.of(risks_for(card, answers[:stage]), card, sample) for stage in range(len(card.stages))]

@@ -10,6 +10,7 @@ from pslpipe import Card, PslpipeWarning, SettingError
 from pslpipe.pipeline import as_seed
 from pslpipe.table import CohortReader, Column
 from pslpipe_plugins.editing.refitting import basis_for, learner_for, reader_for, refitted
+from pslpipe_plugins.validation.kinds import kind_of
 from pslpipe_plugins.validation.sample import Sample
 
 
@@ -67,5 +68,6 @@ def refit_template(fitted: Any) -> Any:
         numeric=kinds["number"],
         ignore=list(fitted.left_out_),
         group=fitted.group_,
+        outcome=kind_of(fitted.card_) or fitted.outcome,
         survey_weights=bool(fitted.survey_weights),
     )

@@ -1,5 +1,6 @@
 """What a validation found, as frames, text and JSON."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
@@ -35,7 +36,7 @@ SHARES = {
     "at a threshold of",
     "threshold",
 }
-COUNTS = {"rows", "events", "expected"}
+COUNTS = {"rows", "events", "expected", "at risk"}
 TWO_DIGITS = {"calibration-slope", "calibration-intercept", "O/E", "LR+", "LR−"}
 
 
@@ -75,13 +76,15 @@ class Validation:
     method: dict[str, Any] = attrs.field(factory=dict)
     rows: str = ""  # how they were held out
     other: Predictions | None = None  # those of a card to compare with
+    plots: Sequence[Callable[..., Any]] = ()  # of the card's kind of outcome
 
     @property
     def headline(self) -> str:
         """The one figure to quote, with its source."""
         if "performance" not in self.sections:
             return ""
-        return f"AUC {_cell('auc', self['performance'].iloc[0])}, {self.rows}."
+        name = str(self["performance"].columns[0])
+        return f"{HEADINGS.get(name, name.capitalize())} {_cell(name, self['performance'].iloc[0])}, {self.rows}."
 
     def with_dropped(self, n_rows: int) -> "Validation":
         """With a count of the rows that had no outcome, and were left out before it."""

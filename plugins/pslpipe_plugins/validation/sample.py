@@ -23,8 +23,20 @@ from pslpipe.table import (
     spread,
     take_rows,
 )
+from pslpipe_plugins.validation.kinds import kind_of
 
 MOST_CASES = 500_000
+
+
+# In place of 0, so that a row keeps its place and nothing is divided by nothing.
+NO_WEIGHT = 1e-12
+
+
+def _as_outcome(y: Any) -> Any:
+    """An outcome of several fields as a frame."""
+    if getattr(getattr(y, "dtype", None), "names", None):
+        return pd.DataFrame(y)
+    return y if isinstance(y, pd.DataFrame) and y.shape[1] > 1 else as_labels(y)
 
 
 @attrs.frozen(eq=False)
@@ -32,12 +44,14 @@ class Sample:
     """Rows with their outcomes. Rows that share a group, such as one patient's visits, are never split up."""
 
     X: Any
-    y: Any = attrs.field(converter=as_labels)
+    y: Any = attrs.field(converter=_as_outcome)
     weights: Any = None
     groups: Any = None
     unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
     survey: bool | None = None  # whether even whole weights are sampling weights, if the user has said
     n_dropped: int = 0  # the rows of its file that had no outcome
+    as_classes: bool = False  # whether `y` already says which rows have the event
+    _judged: dict[Any, Self] = attrs.field(factory=dict, init=False)
     _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
 
     def __attrs_post_init__(self) -> None:
@@ -49,17 +63,34 @@ class Sample:
         return len(self.y)
 
     def take(self, rows: Any) -> Self:
-        y = self.y.iloc[rows] if isinstance(self.y, pd.Series) else self.y[rows]
+        y = self.y.iloc[rows] if isinstance(self.y, pd.Series | pd.DataFrame) else self.y[rows]
         weights, groups = (None if part is None else np.asarray(part)[rows] for part in (self.weights, self.groups))
-        return type(self)(take_rows(self.X, rows), y, weights, groups, self.unlabelled, self.survey)
+        return type(self)(
+            take_rows(self.X, rows), y, weights, groups, self.unlabelled, self.survey, as_classes=self.as_classes
+        )
 
     def row_weights(self) -> FloatArray:
         return np.ones(len(self)) if self.weights is None else read_weights(self.weights, len(self))
 
     def labels(self, card: Card) -> IntArray:
+        if self.as_classes or kind_of(card):
+            return np.asarray(self.for_judging(card).y)
         if card.outcome not in self._encoded:
             self._encoded[card.outcome] = card.outcome.encode(self.y)
         return self._encoded[card.outcome]
+
+    def for_judging(self, card: Card) -> Self:
+        """With two classes for any other kind of outcome, and with the weights that allow for what is not known of it."""
+        if self.as_classes or (kind := kind_of(card)) is None:
+            return self
+        if repr(kind) not in self._judged:
+            labels, factors = kind.observed(self.y, self.row_weights())
+            weights = self.weights if (factors == 1).all() else np.maximum(factors * self.row_weights(), NO_WEIGHT)
+            self._judged[repr(kind)] = attrs.evolve(self, y=labels, weights=weights, as_classes=True)
+        return self._judged[repr(kind)]
+
+    def _outcome_codes(self) -> IntArray:
+        return np.asarray(pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(self.y), index=False))[0])
 
     @property
     def units(self) -> IntArray:
@@ -82,6 +113,14 @@ class Sample:
     def frequencies(self) -> bool:
         return are_frequencies(self.row_weights(), self.survey)
 
+    def mean_and_variance(self, values: FloatArray) -> tuple[float, float]:
+        """The mean of a number for each row, and the variance of that mean."""
+        weights = self.row_weights()
+        mean = float(np.average(values, weights=weights))
+        if self.frequencies and self.groups is None:
+            return mean, float(weights @ (values - mean) ** 2 / weights.sum() ** 2)
+        return mean, float(np.sum(np.bincount(self.units, weights * (values - mean)) ** 2) / weights.sum() ** 2)
+
     def _cells(self, columns: Sequence[Column]) -> list[Any]:
         table = Table(self.X)
         return [table.cells(table.find(column.name)) for column in columns]
@@ -93,7 +132,7 @@ class Sample:
         """
         if self.weights is None or self.groups is not None or not self.frequencies:
             return self
-        if self.survey is None and not is_tally(self._cells(columns), pd.factorize(self.y)[0], self.row_weights()):
+        if self.survey is None and not is_tally(self._cells(columns), self._outcome_codes(), self.row_weights()):
             return self
         weights = self.row_weights()
         copies = np.minimum(weights, np.ceil(weights * MOST_CASES / weights.sum())).astype(int)
@@ -128,7 +167,7 @@ class Sample:
         if self.weights is not None and self.survey is None:
             table, weights = Table(self.X), read_weights(self.weights, len(self))
             inputs = [table.cells(i) for i, name in enumerate(table.names) if name in card.inputs or not table.named]
-            require_explained(weights, inputs, pd.factorize(self.y)[0])
+            require_explained(weights, inputs, self._outcome_codes())
 
 
 def survey_setting(card: Card, said: bool | None) -> bool | None:

@@ -18,7 +18,8 @@ from pslpipe_plugins.validation.cross_validation import (
     usual_repeats,
 )
 from pslpipe_plugins.validation.decisions import decision_sections
-from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions
+from pslpipe_plugins.validation.kinds import kind_of
+from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions, headline_names
 from pslpipe_plugins.validation.recipes import recipe_of
 from pslpipe_plugins.validation.resampling import stage_index
 from pslpipe_plugins.validation.results import CORRECTED, HEADINGS, Section
@@ -35,11 +36,12 @@ def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -
             folds.append(fold)
             advance()
     means = mean_over_folds([fold.stages for fold in folds])
-    stages = pd.DataFrame(means, stage_index(len(card.questions)), list(HEADLINE_SCORERS))
+    stages = pd.DataFrame(means, stage_index(len(card.questions)), headline_names(card))
     scheme, corrected = scheme_of(folds), CORRECTED if card.prior else ""
-    figures = ", ".join(f"{HEADINGS[name]} {stages[name].iloc[-1]:.3f}" for name in HEADLINE_SCORERS)
+    figures = ", ".join(f"{HEADINGS.get(name, name)} {stages[name].iloc[-1]:.3f}" for name in headline_names(card))
     headline = f"Cross-validated{corrected}: {figures}. "
     headline += f"These are means over {scheme_text(**scheme)}, each with a card of its own."
+    headline += f" {kind.caveat()}" if (kind := kind_of(card)) else ""
     sections = {"stages": Section("The same, if those cards stop after fewer questions", stages, turned=True)}
     sections |= decision_sections(card, sample, held_out_of(folds, len(sample)), f"cross-validated{corrected}")
     texts = [str(section) for name, section in sections.items() if card.questions or name != "stages"]
@@ -47,5 +49,5 @@ def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -
     return "\n\n".join([paragraph(headline), *texts]), scheme | {"corrected_for_prior": bool(card.prior)} | frames
 
 
-def headline_figures(predictions: Predictions, _: Sample) -> FloatArray:
-    return np.array([predictions.score(name) for name in HEADLINE_SCORERS])
+def headline_figures(predictions: Predictions) -> FloatArray:
+    return np.array([predictions.score(name) for name in (*predictions.own_figures, *HEADLINE_SCORERS)])
