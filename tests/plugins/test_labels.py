@@ -119,3 +119,7 @@ def test_a_damaged_statistical_file_is_named(cli):
     CODED.assign(outcome=Y).to_stata("t.dta", write_index=False, version=118)
     Path("t.dta").write_bytes(Path("t.dta").read_bytes()[:3000])
     assert "SPSS, Stata or SAS" in cli("run", "t.dta", "--target", "outcome", exits=2).stderr
+
+
+def test_a_class_that_is_called_none_is_not_taken_for_the_event():
+    assert fit(CODED, Y, labels={"outcome": {"values": "0=none|1=some"}}).card_.outcome.event == 1

@@ -1,0 +1,121 @@
+"""Hazards on a grid of times, and the risks that follow from them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pslpipe import FloatArray, IntArray, kernel
+from pslpipe_plugins.outcomes.times import CENSORED, COMPETING, EVENT
+
+STEPS = 64
+SAMPLED_TIMES = 20_000
+
+
+class Grid(NamedTuple):
+    """Each row's follow-up ends in one of the steps, which end at the `edges`. A last step takes all later times.
+
+    A row was `at_risk` for the whole of its last step, unless it was censored inside it, which counts for half.
+    """
+
+    edges: FloatArray
+    step: IntArray
+    ends: IntArray
+    at_risk: FloatArray
+
+    @classmethod
+    def of(cls, times: FloatArray, ends: IntArray, horizons: Sequence[float], until: float = np.inf) -> Self:
+        """Events after `until` are left out."""
+        some = np.sort(times[:: len(times) // SAMPLED_TIMES + 1])
+        some = some[some <= until]
+        edges = np.union1d(some[np.linspace(0, len(some) - 1, STEPS).astype(int)] if len(some) else [], horizons)
+        step = np.searchsorted(edges, times)
+        ends = np.where(step < len(edges), ends, CENSORED)
+        return cls(edges, step, ends, np.where((ends == CENSORED) & (times < np.append(edges, np.inf)[step]), 0.5, 1.0))
+
+    def take(self, rows: IntArray | slice) -> Self:
+        return type(self)(self.edges, self.step[rows], self.ends[rows], self.at_risk[rows])
+
+    def midway(self) -> Self:
+        """With events in the middle of their steps too, as for Efron's ties. Otherwise the effects come out too weak."""
+        return self._replace(at_risk=np.where(self.ends == CENSORED, self.at_risk, 0.5))
+
+    def summed(self, weights: FloatArray) -> FloatArray:
+        return np.bincount(self.step, weights, len(self.edges) + 1).astype(float)
+
+    def exposed(self, weights: FloatArray) -> FloatArray:
+        """The weight that is at risk in each step."""
+        entering = self.summed(weights)[::-1].cumsum()[::-1]
+        return np.asarray(np.maximum(entering - self.summed(weights * (1 - self.at_risk)), 1e-300))
+
+    def baseline(self, end: int, weights: FloatArray, relative: FloatArray) -> FloatArray:
+        """Breslow's hazard in each step, for rows with these `relative` hazards."""
+        return self.summed(weights * (self.ends == end)) / self.exposed(weights * relative)
+
+    def exposure(self, baseline: FloatArray) -> FloatArray:
+        """The baseline hazard that each row went through."""
+        return np.asarray(baseline.cumsum()[self.step] - (1 - self.at_risk) * baseline[self.step])
+
+    def baselines(self, weights: FloatArray, relative: FloatArray) -> FloatArray:
+        """At `[event or competing, step]`, raised so that without any effects the risks are Aalen and Johansen's."""
+        leaving = (self.summed(weights * (self.ends != CENSORED)) / self.exposed(weights)).clip(1e-12, 1 - 1e-9)
+        hazards = [
+            self.baseline(end, weights, of_end) for end, of_end in zip((EVENT, COMPETING), relative, strict=True)
+        ]
+        return np.asarray(hazards * (-np.log1p(-leaving) / leaving))
+
+    def known_by(self, horizon: float, weights: FloatArray) -> FloatArray | None:
+        """`known_weights`, to the nearest step. None if no row was lost."""
+        moments = self.step - (self.at_risk < 1) / 2
+        known = known_weights(moments, self.ends, weights, float(np.searchsorted(self.edges, horizon)))
+        return None if known.all() else known
+
+    def risks_by(self, horizon: float, baselines: FloatArray, relative: FloatArray) -> FloatArray:
+        """From the start, for any rows with these `relative` hazards, at `[event or competing, row]`."""
+        starts = np.zeros(relative.shape[1])
+        return _incidence(baselines, relative, starts, int(np.searchsorted(self.edges, horizon)) + 1)
+
+    def shares_by(self, horizon: float, baselines: FloatArray, relative: FloatArray) -> FloatArray:
+        """1 for a row with the event by the horizon and 0 for one without. One that was lost before has its risk from then on."""
+        last = int(np.searchsorted(self.edges, horizon))
+        shares: FloatArray = ((self.ends == EVENT) & (self.step <= last)).astype(float)
+        lost = np.flatnonzero((self.ends == CENSORED) & (self.step <= last))
+        shares[lost] = _incidence(
+            baselines, relative.take(lost, axis=1), self.step[lost] + self.at_risk[lost], last + 1
+        )
+        return shares
+
+
+@kernel
+def _incidence(baselines: FloatArray, relative: FloatArray, starts: FloatArray, end: int) -> FloatArray:
+    """The chance of the event from each row's start, in steps, up to step `end`, if nothing else comes first."""
+    risks = np.zeros(len(starts))
+    for row in range(len(starts)):
+        free, pending = 1.0, 0.0
+        for step in range(int(starts[row]), end):
+            part = min(step + 1 - starts[row], 1.0)
+            own, competing = part * baselines[0, step] * relative[0, row], part * baselines[1, step] * relative[1, row]
+            if competing == 0:  # such steps add up, and need no exponential each
+                pending += own
+                continue
+            if pending:
+                risks[row], free, pending = risks[row] - free * np.expm1(-pending), free * np.exp(-pending), 0.0
+            leaving = -free * np.expm1(-own - competing)
+            risks[row] += leaving * own / (own + competing)
+            free -= leaving
+        risks[row] = min(risks[row] - free * np.expm1(-pending), 1.0)
+    return risks
+
+
+def known_weights(times: FloatArray, ends: IntArray, weights: FloatArray, horizon: float) -> FloatArray:
+    """0 for a row that was lost before the horizon, and for another 1 over Kaplan and Meier's chance of not being lost."""
+    is_lost = (ends == CENSORED) & (times < horizon)
+    if not is_lost.any():
+        return np.ones(len(times))
+    moment, moments = pd.factorize(np.minimum(times, horizon), sort=True)
+    lost, ended = (np.bincount(moment, weights * rows) for rows in (is_lost, ~is_lost))
+    # Of an event and a loss at the same time, the event comes first.
+    at_risk = (lost + ended)[::-1].cumsum()[::-1] - ended
+    followed = np.cumprod(1 - lost / np.maximum(at_risk, 1e-300))
+    return np.asarray(~is_lost / np.maximum(np.append(1, followed[: len(moments) - 1])[moment], 1e-12))
