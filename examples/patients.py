@@ -21,5 +21,14 @@ for name, n in (("patients", 1500), ("new", 500)):
     table["outcome"] = (log_odds + rng.logistic(size=n) > 0).astype(int)
     table.assign(marker=table.marker.mask(rng.random(n) < 0.05)).to_csv(f"{name}.csv", index=False)
 
+# The first table again, with follow-up times and a grade in place of its outcome.
+study = pd.read_csv("patients.csv").drop(columns=["id", "outcome"])
+strain = 1.2 * (study.age > 60) + 0.8 * (study.marker > 1.5)
+death, loss = rng.exponential(20 / np.exp(strain)), rng.uniform(1, 10, len(study))
+pain = pd.cut(2 * strain + rng.logistic(size=len(study)), [-np.inf, 1, 3, np.inf], labels=["none", "mild", "severe"])
+study.assign(years=np.minimum(death, loss).round(2), died=(death < loss) * 1, pain=pain).to_csv(
+    "study.csv", index=False
+)
+
 Path("costs.csv").write_text("column,cost\nage,1\nmarker,25\nward,1\nsmoker,1\nweight,2\n")
 Path("actions.txt").write_text("open\ncopy\npaste\nsave\n" * 3 + "open\ncopy\nscroll\npaste\nsave\nopen\npaste\nsave\n")
