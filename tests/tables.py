@@ -75,3 +75,26 @@ def as_rows(table, values):
     """The first table as (label, value) for each row that it counts."""
     counts = np.concatenate([table.non_events[0], table.events[0]]).astype(int)
     return np.repeat(np.repeat([0, 1], len(table.totals)), counts), np.repeat(np.tile(np.ravel(values), 2), counts)
+
+
+SPECIAL = {"bureau": {-9999: "no hit", -9998: "thin file"}}
+
+
+def applications(n=20_000, seed=0):
+    """With two special values whose risks lie on either side of the average, and gaps."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "bureau": rng.normal(680, 60, n).round(),
+            "income": rng.lognormal(3.5, 0.5, n).round(1),
+            "age": rng.integers(18, 80, n),
+            "home": rng.choice(["own", "Rent", "it's a \\ boat*", "Süd"], n),
+            "phone": rng.random(n) < 0.7,
+            "noise": rng.normal(size=n).round(2),
+        }
+    )
+    code = rng.choice([0, -9999, -9998], n, p=[0.88, 0.06, 0.06])
+    log_odds = np.select([code == -9999, code == -9998], [1.2, -1.5], (680 - X.bureau) / 60) - np.log(X.income / 30)
+    log_odds += ((X.age - 45) / 25) ** 2 + 0.6 * (X.home == "Rent") - 0.5 * X.phone - 3
+    X = X.assign(bureau=np.where(code, code, X.bureau), income=X.income.mask(rng.random(n) < 0.05))
+    return X, pd.Series((log_odds + rng.logistic(size=n) > 0).astype(int), name="bad")

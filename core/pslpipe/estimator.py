@@ -52,6 +52,8 @@ class ProbabilisticScoringList(Learner, ClassifierMixin, BaseEstimator):  # type
     ignore : columns not to use.
     possibly_missing : for some columns, the share of cases in which they will be missing when the card is used.
     missing_values : values that stand for "not known": a list for all columns, or a mapping from column to list.
+    special_values : for some columns, values that each get a band of their own, as in `{"bureau": {-9999: "no hit"}}`.
+    event_rate : the true share of events, if the table was down-sampled.
     missing_points : for "not known": "zero", "neutral", "worst", or a mapping from column to those. "auto" learns them
         where training has gaps, and is neutral elsewhere.
     survey_weights : whether whole weights are sampling weights, or frequencies. It must be said if they average over 10.

@@ -63,6 +63,8 @@ class Learner(ComponentParameters):
         ignore: Collection[Any] | None = None,
         possibly_missing: Mapping[Any, float] | None = None,
         missing_values: Any = None,
+        special_values: Mapping[Any, Any] | None = None,
+        event_rate: float | None = None,
         missing_points: str | Mapping[Any, str] = "auto",
         survey_weights: bool | None = None,
         group: str | int | None = "auto",
@@ -103,6 +105,8 @@ class Learner(ComponentParameters):
         self.ignore = ignore
         self.possibly_missing = possibly_missing
         self.missing_values = missing_values
+        self.special_values = special_values
+        self.event_rate = event_rate
         self.missing_points = missing_points
         self.survey_weights = survey_weights
         self.group = group
@@ -119,7 +123,11 @@ class Learner(ComponentParameters):
         for name, value in ({"unlabelled_proba_": None} | attributes).items():
             setattr(self, name, value)
         self.prior_ = card.prior.share if card.prior else None
-        self.card_, self.columns_, self.left_out_ = card, bins.columns, bins.left_out
+        self.card_, self.columns_, self.left_out_ = (
+            card,
+            tuple(c for c in bins.columns if c.name == c.cells_name),
+            bins.left_out,
+        )
         self.rules_, self.best_stage_, self.stage_losses_ = card.rules_, card.best_stage_, card.stage_losses_
         self.questions_ = card.questions_
         self.classes_, self.group_ = card.classes_, bins.evidence.group
@@ -186,6 +194,6 @@ class Learner(ComponentParameters):
         """Write the card as JSON, for `pslpipe.load` and the command line."""
         self._card.save(path)
 
-    def reasons(self, X: Any, top: int = 3, stage: int | None = None) -> pd.DataFrame:
-        """For each row, the questions that moved it furthest from the average."""
-        return self._card.reasons(X, top, stage)
+    def reasons(self, X: Any, top: int = 3, stage: int | None = None, *, adverse: bool | None = None) -> pd.DataFrame:
+        """For each row, the questions that moved it furthest from the average. `Card.reasons` explains the options."""
+        return self._card.reasons(X, top, stage, adverse=adverse)

@@ -49,9 +49,8 @@ class MatrixEncoder:
 
     def read(self, X: Any, reader: str) -> dict[str, FloatArray]:
         """New data's values. `reader` names the model in messages."""
-        return Layout(self.inputs, self.named_inputs, reader).read(
-            Table(X), [encoder.column for encoder in self.encoders]
-        )
+        columns = [encoder.column for encoder in self.encoders if encoder.column.name == encoder.column.cells_name]
+        return Layout(self.inputs, self.named_inputs, reader).read(Table(X), columns)
 
 
 def matrix_encoder(cohort: Cohort) -> MatrixEncoder:

@@ -45,7 +45,7 @@ class Planner(CohortReader):
             originals = duplicates(columns, cohort.values)
         idle = {} if self.keep_duplicates else {name: f"it repeats {first!r}" for name, first in originals.items()}
         idle |= dict.fromkeys(constant, CONSTANT)
-        wanted = self.vouched_for(table)
+        wanted = self.vouched_for(table) | {column.name for column in columns if column.name != column.cells_name}
         bins = Bins(
             tuple(columns),
             tuple(column.cuts for column in found.values()),

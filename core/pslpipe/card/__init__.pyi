@@ -8,6 +8,7 @@ from .dividing import division_of as division_of
 from .groups import as_risk_groups as as_risk_groups
 from .questions import answers_of as answers_of
 from .questions import answers_to as answers_to
+from .reasons import mean_points as mean_points
 from .risks import Curve as Curve
 from .risks import RiskTable as RiskTable
 from .rules import UNKNOWN as UNKNOWN
@@ -17,4 +18,5 @@ from .scoring_table import Lookup as Lookup
 from .scoring_table import ScoringTable as ScoringTable
 from .stopping import Stopping as Stopping
 from .stopping import names_where as names_where
+from .stopping import threshold_below as threshold_below
 from .storage import to_dict as to_dict

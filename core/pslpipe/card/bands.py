@@ -28,7 +28,6 @@ class Limit(NamedTuple):
         return Condition(column, "<=" if self.inclusive else "<", self.cut)
 
 
-ANY_VALUE = "any value"
 Range = tuple[Limit | None, Limit | None]
 
 
@@ -53,7 +52,7 @@ class Band:
     @classmethod
     def of_categories(cls, points: tuple[Any, ...], categories: tuple[str, ...], column: Column) -> Self:
         if len(categories) == len(column.categories) > 1:
-            return cls(points, ANY_VALUE, categories)
+            return cls(points, _any_value(column), categories)
         shown = dict(zip(column.categories, column.shown_categories, strict=True))
         return cls(points, _names_text([shown[category] for category in categories], column.ordered), categories)
 
@@ -74,6 +73,10 @@ class Band:
 
     def __str__(self) -> str:
         return self.text
+
+
+def _any_value(column: Column) -> str:
+    return "any other value" if column.special_values else "any value"
 
 
 def _names_text(names: Sequence[str], ordered: bool) -> str:
@@ -107,7 +110,7 @@ def _decimal_text(lower: Limit | None, upper: Limit | None, column: Column) -> s
         words.append(f"{'over' if lower.inclusive else 'from'} {format_number(lower.cut)}{unit}")
     if upper:
         words.append(f"{'up to' if upper.inclusive else 'under'} {format_number(upper.cut)}{unit}")
-    return ", ".join(words) or ANY_VALUE
+    return ", ".join(words) or _any_value(column)
 
 
 def _whole_text(lower: Limit | None, upper: Limit | None, column: Column) -> str:

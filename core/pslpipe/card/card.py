@@ -165,13 +165,20 @@ class Card(CardData):
         return stopping.decide(self.answers(X, stage), level if stop_at_interval else None).set_axis(Table(X).index)
 
     @by_partition
-    def reasons(self, X: Any, top: int = 3, stage: int | None = None) -> pd.DataFrame:
-        """For each row, the questions whose points lie furthest from their mean in training, with that distance."""
-        return reasons(self, self.answers(X, stage), top).set_axis(Table(X).index)
+    def reasons(self, X: Any, top: int = 3, stage: int | None = None, *, adverse: bool | None = None) -> pd.DataFrame:
+        """For each row, the questions whose points lie furthest from their mean in training, with that distance.
+
+        With `adverse`, only those that raise the risk, each once, under its reason code and words. That is the default for
+        a card on which higher is safer.
+        """
+        return reasons(self, self.answers(X, stage), top, adverse).set_axis(Table(X).index)
 
     def unknown(self, X: Any, stage: int | None = None) -> dict[str, BoolArray]:
         """For each column that the stage reads, the rows where it is missing or holds a category new to the card."""
-        return {name: np.isnan(values) for name, values in self.read(X, stage).items()}
+        values, found = self.read(X, stage), {}
+        for column in self.columns_by_stage[self.stage_number(stage)]:
+            found[column.name] = np.isnan(values[column.name]) & (values.get(column.special_column.name, 0) == 0)
+        return found
 
     def describe(
         self,

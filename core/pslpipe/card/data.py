@@ -237,6 +237,8 @@ def _fault_in_questions(card: CardData) -> str | None:
     for number, question in enumerate(card.questions, 1):
         if any(c.name not in card.inputs or c != card.column_named[c.name] for c in question.sources):
             return f"question {number} does not fit its column"
+        if [*map(len, question.class_special)] != [len(question.class_missing)] * len(question.source.special_values):
+            return f"question {number} does not fit its special values"
         if question.step != card.step or abs(card.step) not in STEPS:
             return f"question {number} has its points in other steps"
     widths = {*map(len, card.stages), *(len(question.class_missing) for question in card.questions)}

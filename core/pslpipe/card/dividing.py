@@ -19,12 +19,15 @@ def division_of(question: Question) -> Division:
     """A number has one band between each two limits here, though the question may join some."""
     if question.source.kind == "number":
         return question.limits
-    return [band.categories for band in question.bands]
+    return [band.categories for band in question.bands[: question.n_ordinary]]
 
 
 def divided(source: Column, division: Division, points: IntArray, step: float = 1.0) -> Question:
-    """`points[column of points, band]` has those for "not known" last. The band nearest to 0 meets no rule."""
-    bands, missing = points[:, :-1].T, tuple(points[:, -1].tolist())
+    """`points[column of points, band]` ends with the special values and "not known".
+
+    The band nearest to 0 meets no rule."""
+    bands, others = np.split(points.T, [len(division) + (source.kind == "number")])
+    *special, missing = map(tuple, others.tolist())
     anchor = int(np.abs(bands).sum(axis=1).argmin())
     rules = []
     for i, part in enumerate(division):
@@ -38,4 +41,4 @@ def divided(source: Column, division: Division, points: IntArray, step: float = 
                     tuple((bands[i] - bands[anchor]).tolist()),
                 )
             )
-    return Question(source, tuple(rules), missing, tuple(bands[anchor].tolist()), step)
+    return Question(source, tuple(rules), missing, tuple(bands[anchor].tolist()), step, class_special=tuple(special))

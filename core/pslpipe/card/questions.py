@@ -36,6 +36,7 @@ class Question:
 
     step: float = attrs.field(default=1.0, converter=float)
     either: "tuple[Question, ...]" = ()
+    class_special: tuple[tuple[int, ...], ...] = ()  # the points of each of the column's special values
 
     @class_base.default
     def _no_base(self) -> tuple[int, ...]:
@@ -56,6 +57,12 @@ class Question:
         return ": ".join(filter(None, [self.source.caption.label, ", or ".join(parts)])) if parts else self.source.title
 
     @property
+    def reason(self) -> str:
+        """What a case is told if this question counts against it."""
+        caption = self.source.caption
+        return ": ".join(filter(None, [caption.reason_code, caption.reason or caption.label or self.column]))
+
+    @property
     def sources(self) -> tuple[Column, ...]:
         """The columns of the table that it reads."""
         return tuple(part.source for part in self.either) or (self.source,)
@@ -67,9 +74,8 @@ class Question:
             return tuple(round(value * self.step / step) for value in points)
 
         rules = tuple(Rule(rule.condition, finer(rule.class_points)) for rule in self.rules)
-        return attrs.evolve(
-            self, rules=rules, class_missing=finer(self.class_missing), class_base=finer(self.class_base), step=step
-        )
+        points = {name: finer(getattr(self, name)) for name in ("class_missing", "class_base")}
+        return attrs.evolve(self, rules=rules, class_special=tuple(map(finer, self.class_special)), step=step, **points)  # type: ignore[arg-type]
 
     def with_sources(self, changed: Callable[[Column], Column]) -> Self:
         if self.either:
@@ -84,6 +90,11 @@ class Question:
     @property
     def not_known(self) -> int:
         """The answer for a value that is not known. The others are positions in `bands`."""
+        return self.n_ordinary + len(self.class_special)
+
+    @property
+    def n_ordinary(self) -> int:
+        """The number of bands before those of the special values."""
         return len(self._levels_by_band)
 
     @cached_property
@@ -113,8 +124,12 @@ class Question:
 
     @cached_property
     def bands(self) -> tuple[Band, ...]:
-        """They run upward: by value, or for categories without an order by points."""
-        return tuple(map(self._band, self._levels_by_band))
+        """They run upward: by value, or for categories without an order by points. Special values come last."""
+        specials = zip(self.class_special, self.source.special_values, strict=False)
+        return (
+            *map(self._band, self._levels_by_band),
+            *(Band(stepped(points, self.step), s.label) for points, s in specials),
+        )
 
     @cached_property
     def _levels_by_band(self) -> list[list[int]]:
@@ -127,7 +142,7 @@ class Question:
     def points_by_answer(self) -> IntArray:
         """The whole points at `[column of points, answer]`."""
         bands = [self._points_for(self.rules_met[levels[0]]) for levels in self._levels_by_band]
-        return np.array([*bands, self.class_missing], np.int32).T.copy()
+        return np.array([*bands, *self.class_special, self.class_missing], np.int32).T.copy()
 
     @cached_property
     def float32_cuts(self) -> dict[float, int]:
@@ -162,13 +177,16 @@ class Question:
         levels = np.isnan(values) * np.uint16(len(self.band_of_level))
         for highest in self._highest:
             levels += values > highest
-        answers = levels if self.not_known == len(self.band_of_level) else by_level.take(levels)
+        answers = levels if self.not_known == self.n_ordinary == len(self.band_of_level) else by_level.take(levels)
         for narrow, band in self.float32_cuts.items():
             answers[values == narrow] = band
         return answers
 
     def answers_in(self, values: Mapping[str, FloatArray]) -> IntArray:
         """The `answers` of rows, given their values by column."""
+        if self.class_special:
+            special = values[self.source.special_column.name].astype(np.uint16)
+            return np.where(special, special + np.uint16(self.n_ordinary - 1), self.answers(values[self.column]))
         if not self.either:
             return self.answers(values[self.column])
         given = [(part, part.answers_in(values)) for part in self.either]
@@ -177,9 +195,9 @@ class Question:
         return self.answers(np.where(is_met, 1.0, np.where(is_open, np.nan, 0.0)))
 
     def answer_in(self, case: Mapping[str, float]) -> int:
-        if not self.either:
+        if not (self.either or self.class_special):
             return self.answer(case[self.column])
-        return int(self.answers_in({column.name: np.array([case[column.name]]) for column in self.sources})[0])
+        return int(self.answers_in({name: np.array([value]) for name, value in case.items()})[0])
 
     def is_open(self, answers: IntArray) -> BoolArray:
         """Where the value is not known. A question that only tests for a gap is answered by one."""

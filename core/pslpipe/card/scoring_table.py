@@ -48,11 +48,17 @@ class Lookup(NamedTuple):
         else:
             values = dict(column.written_forms)
             numbers = {code: question.answer(position) for code, position in column.codes.items()}
+        words = {word: question.answer(value) for word, value in values.items()}
+        for answer, special in enumerate(column.special_values, question.n_ordinary):
+            if isinstance(special.code, str):
+                words |= dict.fromkeys([special.code, column.key(special.value)], answer)
+            else:
+                numbers |= dict.fromkeys([special.code, float(np.float32(special.code))], answer)
         return cls(
             column.name,
             column.kind == "number",
             column.case_matters,
-            {word: question.answer(value) for word, value in values.items()},
+            words,
             numbers,
             [(*limit, band) for limit, band in zip(question.limits, question.band_of_level, strict=False)],
             question.band_of_level[-1] if column.kind == "number" else question.not_known,

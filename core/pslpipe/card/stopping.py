@@ -8,6 +8,7 @@ import pandas as pd
 
 from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.card.data import CardData
+from pslpipe.card.risks import RiskTable
 from pslpipe.errors import SettingError
 from pslpipe.plugin.options import require_number
 
@@ -26,17 +27,19 @@ def threshold_of(threshold: float | None, miss_cost: float | None = None) -> flo
 
 
 def rule_out_threshold(card: CardData, sensitivity: float) -> float:
-    """The highest threshold at which the default stage finds this share of the training events.
-
-    It is a round number strictly between two risks of the card, so that no total lies on it.
-    """
+    """The highest threshold at which the default stage finds this share of the training events."""
     require_number("The least sensitivity", sensitivity, 1e-9, 1.0)
     card.require_two_classes("A least sensitivity")
     (table,) = card.stages[card.default_stage]
     risks, position = np.unique(table.risks, return_inverse=True)
     found = np.bincount(position, table.events)[::-1].cumsum()[::-1] / sum(table.events)
     first_acted = int(np.flatnonzero(found >= sensitivity - 1e-12)[-1])
-    below, above = risks[first_acted - 1] if first_acted else 0.0, risks[first_acted]
+    return threshold_below(table, float(risks[first_acted]))
+
+
+def threshold_below(table: RiskTable, above: float) -> float:
+    """A round number strictly between one of the table's risks and the next lower, so that no total lies on it."""
+    below = max((risk for risk in table.risks if risk < above), default=0.0)
     rounded = (round(float(below + above) / 2, digits) for digits in range(2, 18))
     return next((threshold for threshold in rounded if below < threshold < above), float(below))
 

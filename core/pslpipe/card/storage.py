@@ -17,7 +17,7 @@ from pslpipe.files import atomic_write
 FORMAT = "pslpipe-card"
 VERSION = 2
 COMPONENTS = ("binarizer", "calibrator", "stage_loss", "search", "guide", "pu")
-SEALED = ("rules", "class_missing", "class_base", "step")
+SEALED = ("rules", "class_missing", "class_base", "class_special", "step")
 BY_HAND = "To change a card, use `pslpipe edit` (edit), which fits its risks again."
 AnyCard = TypeVar("AnyCard", bound=CardData)
 
@@ -45,8 +45,9 @@ def _seal(content: dict[str, Any]) -> str:
     """A digest of the rules and of the risks that were counted for them. Labels, costs and a threshold may change."""
 
     def scoring(question: dict[str, Any]) -> list[Any]:
+        specials = [special["value"] for special in question["source"].get("special_values", ())]
         fields = [question.get(name) for name in SEALED]
-        return [*fields, question["source"].get("categories"), *map(scoring, question.get("either", ()))]
+        return [*fields, question["source"].get("categories"), specials, *map(scoring, question.get("either", ()))]
 
     text = json.dumps(
         [content["outcome"]["event"], *map(scoring, content["questions"]), content["stages"], content.get("curves")]
@@ -90,7 +91,7 @@ def _structured(card_type: type[AnyCard], content: dict[str, Any], version: Any)
         return card_type(**_converter.structure(content, Format1).migrated())
     seal = content.pop("seal", None)
     card = _converter.structure(content, card_type)
-    if seal != _seal(content):
+    if seal not in (None, _seal(content)):
         raise CardError("its rules or risks were changed after it was saved, so they no longer belong together")
     return card
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.card.questions import Question
+from pslpipe.card.rules import YES
 from pslpipe.compiling import kernel
 from pslpipe.counts.patterns import Patterns
 from pslpipe.counts.tables import CountTables
@@ -30,13 +31,23 @@ class Answered:
 
     @classmethod
     def of_patterns(cls, questions: Sequence[Question], patterns: Patterns) -> Self:
-        """From the answers to all the questions' rules, in order."""
+        """From the answers to all the questions' rules in order, and after those to a test for each special value.
+
+        A question with such values and no rule has one more test, for a gap.
+        """
         answers, first = np.empty((len(questions), patterns.answers.shape[1]), np.uint16), 0
         for question, out in zip(questions, answers, strict=True):
             bands = dict(zip(question.rules_met, question.band_of_level, strict=True))
             met, band_of = np.array(list(bands), np.uint8), np.array(list(bands.values()), np.uint16)
             _match_bands(patterns.answers[first : first + len(question.rules)], met, band_of, question.not_known, out)
             first += len(question.rules)
+        for question, out in zip(questions, answers, strict=True):
+            if question.class_special and not question.rules:
+                out[patterns.answers[first + len(question.class_special)] == YES] = question.not_known
+            for answer in range(question.n_ordinary, question.not_known):
+                out[patterns.answers[first] == YES] = answer
+                first += 1
+            first += bool(question.class_special and not question.rules)
         return cls(answers, patterns.events, patterns.non_events)
 
     def of_questions(self, questions: Sequence[int]) -> Self:

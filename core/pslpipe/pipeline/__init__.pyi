@@ -1,5 +1,6 @@
 from .building import final_risks as final_risks
 from .building import risk_tables as risk_tables
+from .fitting import Fit as Fit
 from .fitting import fit_card as fit_card
 from .fitting import groundwork as groundwork
 from .fixed_rules import card_from_questions as card_from_questions
@@ -7,7 +8,9 @@ from .guides import real_share as real_share
 from .outcomes import Target as Target
 from .parameters import ComponentParameters as ComponentParameters
 from .parameters import remember_inputs as remember_inputs
+from .provenance import record_of as record_of
 from .provenance import recorded as recorded
+from .questions import source_of as source_of
 from .settings import FAMILIES as FAMILIES
 from .settings import Settings as Settings
 from .settings import as_list as as_list

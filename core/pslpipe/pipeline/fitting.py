@@ -12,6 +12,7 @@ from pslpipe.counts.backends import Counts, backend_for
 from pslpipe.counts.counting import CodedRows
 from pslpipe.counts.rules import CodedRule, points_array
 from pslpipe.errors import PluginError, SettingError
+from pslpipe.pipeline import special_values
 from pslpipe.pipeline.building import StageCounts, build_card
 from pslpipe.pipeline.default_stage import count_required, default_stage, last_beyond_chance
 from pslpipe.pipeline.guides import SoftLabels, guided, within_guidance
@@ -128,19 +129,31 @@ def _counted_questions(
     bins, starts_at_zero = seen.bins, settings.score_set is None
     if starts_at_zero and problem.width == 1:
         groups = [group if any(map(problem.has_fixed_points, group)) else from_safest_band(group) for group in groups]
-    rules = [rule for group in groups for rule in group]
-    questions = [question_of(group, bins, task.constraints.costs) for group in groups]
-    searched = Answered.of_patterns(questions, problem.patterns(rules))
-    real = searched if seen is task.data else Answered.of_patterns(questions, seen.patterns(rules))
+    asked = special_values.by_question(groups, bins)
+    rules = [rule for _, own, _ in asked for rule in own]
+    questions = [question_of(c, own, bins, task.constraints.costs) for c, own, _ in asked]
+    if any(question.source.special_values for question in questions):
+        questions = [
+            special_values.with_special_bands(q, on_special)
+            for q, (*_, on_special) in zip(questions, asked, strict=True)
+        ]
+        searched, real = (special_values.answered(questions, rules, data) for data in (task.data, seen))
+        questions = special_values.with_fitted_points(questions, searched)
+    else:
+        searched = Answered.of_patterns(questions, problem.patterns(rules))
+        real = searched if seen is task.data else Answered.of_patterns(questions, seen.patterns(rules))
     questions = with_missing_points(questions, real, settings.missing_choices(bins), task.policy.outlying_missing)
+    groups = [own + on_special for _, own, on_special in asked]
     # A question that only tests for a gap says nothing once that has the points of its one band.
     useful = [
         group for group, q in zip(groups, questions, strict=True) if group[0].is_required or np.ptp(q.points_by_answer)
     ]
     if len(useful) < len(groups):
-        return _counted_questions(useful, settings, task, problem, seen, target)
-    if starts_at_zero and problem.width > 1:
-        questions = list(map(raised_to_zero, questions))
+        return _counted_questions(
+            by_column([rule for group in useful for rule in group]), settings, task, problem, seen, target
+        )
+    if starts_at_zero:
+        questions = [raised_to_zero(q) if problem.width > 1 or q.class_special else q for q in questions]
     return groups, StageCounts.of(questions, real, searched, target)
 
 

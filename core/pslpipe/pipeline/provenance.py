@@ -13,6 +13,7 @@ from pslpipe.pipeline.settings import FAMILIES, Settings
 from pslpipe.plugin.options import name_of, options_of, with_options
 from pslpipe.plugin.registry import registry
 from pslpipe.search.prefix import Required
+from pslpipe.table.columns import Special
 
 # The first changes no result, and the card holds the others in full.
 UNRECORDED = ("n_jobs", "labels", "risk_groups")
@@ -46,7 +47,7 @@ def _plain(value: Any) -> Any:
         return value if np.isfinite(value) else str(value)
     if isinstance(value, Mapping | pd.Series):
         return {str(name): _plain(item) for name, item in value.items()}
-    if isinstance(value, Required):
+    if isinstance(value, Required | Special):
         return _plain(options_of(value))
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=str)

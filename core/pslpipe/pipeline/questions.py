@@ -10,7 +10,7 @@ from pslpipe.card.questions import Question
 from pslpipe.card.rules import YES
 from pslpipe.counts.rules import CodedRule
 from pslpipe.search.costs import Costs
-from pslpipe.table.columns import typical_size
+from pslpipe.table.columns import Column, typical_size
 
 
 def by_column(rules: Sequence[CodedRule]) -> list[list[CodedRule]]:
@@ -31,22 +31,34 @@ def from_safest_band(group: Sequence[CodedRule]) -> list[CodedRule]:
     return [rule.mirrored() if rule.answers[safest] == YES else rule for rule in group]
 
 
-def question_of(group: Sequence[CodedRule], bins: Bins, costs: Costs) -> Question:
-    """Its points for a missing value are the sum of the rules'."""
-    c = group[0].column
+def source_of(bins: Bins, c: int, cost: float = 1.0) -> Column:
+    """A column as a card keeps it."""
     column = bins.columns[c]
     # The grid's cuts are quantiles, so their median is the column's.
     typical = typical_size(bins.cuts[c][bins.on_grid[c]]) if column.kind == "number" else None
-    source = attrs.evolve(column, cost=float(costs.by_column[c]), typical=typical, **bins.extents[c]._asdict())
-    if_missing = [rule.points if rule.tests_for_gap else rule.missing for rule in group]
-    return Question(source, tuple(rule.decoded(bins) for rule in group), tuple(map(sum, zip(*if_missing, strict=True))))
+    return attrs.evolve(column, cost=cost, typical=typical, **bins.extents[c]._asdict())
+
+
+def question_of(c: int, group: Sequence[CodedRule], bins: Bins, costs: Costs) -> Question:
+    """Its points for a missing value are the sum of the rules'."""
+    if_missing = [
+        (0,) * len(bins.outcome.scored),
+        *(rule.points if rule.tests_for_gap else rule.missing for rule in group),
+    ]
+    rules = tuple(rule.decoded(bins) for rule in group)
+    return Question(
+        source_of(bins, c, float(costs.by_column[c])), rules, tuple(map(sum, zip(*if_missing, strict=True)))
+    )
 
 
 def raised_to_zero(question: Question) -> Question:
-    """With each class's lowest band at 0. Classes share their rules, so no turning of those can do it for all."""
-    base = tuple((-question.points_by_answer[:, :-1].min(axis=1)).tolist())
-    missing = tuple(points + shift for points, shift in zip(question.class_missing, base, strict=True))
-    return attrs.evolve(question, class_missing=missing, class_base=base)
+    """With each class's lowest band at 0, where no turning of the rules can do that: for several classes, or special values."""
+    shifts = -question.points_by_answer[:, :-1].min(axis=1)
+    base, missing, *special = (
+        tuple((shifts + points).tolist())
+        for points in (question.class_base, question.class_missing, *question.class_special)
+    )
+    return attrs.evolve(question, class_base=base, class_missing=missing, class_special=tuple(special))
 
 
 def _reading_order(rule: CodedRule) -> tuple[bool, int]:

@@ -26,8 +26,10 @@ from pslpipe.search.policy import SearchPolicy
 from pslpipe.search.prefix import Required, as_required, required_slot
 from pslpipe.table.captions import as_mapping
 from pslpipe.table.cohort import AUTO
+from pslpipe.table.columns import Special
 from pslpipe.table.frames import find_name
 from pslpipe.table.outcome import Label, read_outcome
+from pslpipe.table.spelling import MISSING_SPELLINGS, as_text
 
 MISSING_POINTS = ("auto", "zero", "neutral", "worst")
 DEFAULT_SCORES = range(-6, 7)
@@ -91,6 +93,20 @@ def _markers(setting: Any) -> Any:
     return as_list(setting)
 
 
+def _special_values(setting: Any) -> dict[Any, list[Special]]:
+    """From each column's values, or a mapping of them to their labels."""
+    if not isinstance(setting, Mapping | None):
+        raise SettingError(f"special_values must be a mapping from column to values, not {setting!r}.")
+    found = {}
+    for name, values in (setting or {}).items():
+        pairs = values.items() if isinstance(values, Mapping) else [(value, None) for value in as_list(values)]
+        found[name] = [v if isinstance(v, Special) else Special(as_text(v), as_text(label or v)) for v, label in pairs]
+        codes = [special.code for special in found[name]]
+        if len(set(codes)) < len(codes) or MISSING_SPELLINGS.intersection(codes):
+            raise SettingError(f"The special values of {name!r} must differ, and none may spell a gap, as NA does.")
+    return found
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Settings:
     score_set: list[int] | None = attrs.field(converter=attrs.converters.optional(as_list))
@@ -127,6 +143,8 @@ class Settings:
     ignore: list[Any] = attrs.field(converter=as_list)
     possibly_missing: dict[Any, Any] = attrs.field(converter=attrs.Converter(_by_column, takes_field=True))  # type: ignore[misc]
     missing_values: Any = attrs.field(converter=_markers)
+    special_values: dict[Any, list[Special]] = attrs.field(converter=_special_values)
+    event_rate: float | None
     missing_points: str | Mapping[Any, str]
     survey_weights: bool | None
     group: str | int | None
@@ -155,6 +173,10 @@ class Settings:
         for choice in points.values() if isinstance(points, Mapping) else [points]:
             if choice not in MISSING_POINTS:
                 raise SettingError(no_such("choice of missing_points called", choice, MISSING_POINTS))
+        if self.event_rate is not None:
+            require_number("The event rate", self.event_rate, 1e-9, 1 - 1e-9)
+            if self.pu is not None or self.outcome is not None:
+                raise SettingError("An event rate is for a plain outcome of two classes.")
         if self.min_sensitivity is not None:
             require_number("min_sensitivity", self.min_sensitivity, 1e-9, 1.0)
         if (
@@ -226,6 +248,8 @@ class Settings:
             ignore=self.ignore,
             possibly_missing=self.possibly_missing,
             captions=self.labels,
+            special_values=self.special_values,
+            event_rate=self.event_rate,
             balanced=kind is None,
             sampled=self.max_bins is not None,
             survey_weights=self.survey_weights,

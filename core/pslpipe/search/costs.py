@@ -40,7 +40,7 @@ class Costs:
             cell_key(name if bins.named_inputs or not isinstance(name, int) else f"x{name}"): cost
             for name, cost in costs.items()
         }
-        if unlisted := [column.name for column in bins.columns if cell_key(column.name) not in given]:
+        if unlisted := [column.cells_name for column in bins.columns if cell_key(column.cells_name) not in given]:
             for stray in given.keys() - set(map(cell_key, bins.inputs)):  # a misspelling, most likely
                 raise SettingError(f"The costs do not fit the table. {no_such('column', stray, bins.inputs)}")
             warnings.warn(
@@ -48,7 +48,9 @@ class Costs:
             )
         for name, cost in given.items():
             require_number(f"The cost of {name!r}", cost, 0.0, 1e300)
-        return cls(np.array([given.get(cell_key(column.name), 0) for column in bins.columns], float), weight, budget)
+        return cls(
+            np.array([given.get(cell_key(column.cells_name), 0) for column in bins.columns], float), weight, budget
+        )
 
     @property
     def count(self) -> bool:

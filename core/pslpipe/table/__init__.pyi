@@ -40,6 +40,7 @@ from .spelling import with_decimal_point as with_decimal_point
 from .triage import Findings as Findings
 from .triage import survey as survey
 from .weights import are_frequencies as are_frequencies
+from .weights import at_event_rate as at_event_rate
 from .weights import is_tally as is_tally
 from .weights import read_weights as read_weights
 from .weights import require_explained as require_explained

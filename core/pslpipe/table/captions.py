@@ -11,18 +11,23 @@ import pandas as pd
 from pslpipe.errors import SettingError, no_such
 from pslpipe.table.spelling import as_text, cell_key, written_number
 
-FIELDS = ("label", "unit", "values", "missing", "ordered")
+FIELDS = ("label", "unit", "values", "missing", "ordered", "reason_code", "reason")
 # A semicolon or a comma parts two values only if a code and its equals sign follow.
 BETWEEN_VALUES = re.compile(r"\||[;,](?=\s*[-\w.]+\s*=)")
 
 
 @attrs.frozen
 class Caption:
-    """A column's name in words, its unit, and each coded value with its name. Any of them may be empty."""
+    """A column's name in words, its unit, and each coded value with its name. Any of them may be empty.
+
+    `reason` and `reason_code` are for a case that the column counts against.
+    """
 
     label: str = ""
     unit: str = ""
     values: tuple[tuple[str, str], ...] = ()
+    reason_code: str = ""
+    reason: str = ""
 
     def name_of(self, value: object) -> str | None:
         """The name of a coded value, however its code is written."""
@@ -72,7 +77,7 @@ def as_mapping(source: Any) -> dict[str, dict[str, Any]]:
         options = ReadOptions(expected=["column", *FIELDS], numbers=[], keep_last_row=True)
         source = read_table(source, options)
     if isinstance(source, pd.DataFrame):
-        source = _by_column(source.rename(columns=cell_key))
+        source = _by_column(source.rename(columns=lambda name: cell_key(name).replace(" ", "_")))
     if not isinstance(source, Mapping):
         raise SettingError(f"labels must be a file, a frame or a mapping by column, not {source!r}.")
     return {str(name): _filled(fields) for name, fields in source.items()}
@@ -100,9 +105,7 @@ def _is_blank(value: Any) -> bool:
     return pd.api.types.is_scalar(value) and (pd.isna(value) or as_text(value) == "")
 
 
-def _entry(
-    column: str, label: Any = "", unit: Any = "", values: Any = (), missing: Any = (), ordered: Any = False
-) -> Entry:
+def _entry(column: str, values: Any = (), missing: Any = (), ordered: Any = False, **words: Any) -> Entry:
     if isinstance(values, str):
         values = [part.split("=", 1) for part in BETWEEN_VALUES.split(values) if part.strip()]
         if any(len(pair) != 2 for pair in values):
@@ -111,7 +114,11 @@ def _entry(
     if pd.api.types.is_scalar(missing):
         missing = as_text(missing).split("|")
     is_ordered = cell_key(ordered) in ("true", "yes", "1")
-    return Entry(Caption(as_text(label), as_text(unit), named), tuple(map(as_text, missing)), is_ordered)
+    return Entry(
+        Caption(values=named, **{field: as_text(text) for field, text in words.items()}),
+        tuple(map(as_text, missing)),
+        is_ordered,
+    )
 
 
 def _meaning(code: object) -> object:

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
-from pslpipe.errors import DataError, PslpipeWarning, listed
+from pslpipe.errors import DataError, PslpipeWarning, SettingError, listed
 from pslpipe.table.captions import Entry, read_codebook
-from pslpipe.table.columns import Column, Kind, read_as_in_training
+from pslpipe.table.columns import Column, Kind, Special, read_as_in_training
 from pslpipe.table.evidence import Evidence, WeightSums
 from pslpipe.table.frames import Table
 from pslpipe.table.inference import by_codebook, infer_column
@@ -20,7 +20,7 @@ from pslpipe.table.left_out import IGNORED, left_out_notices
 from pslpipe.table.outcome import Label, Outcome, as_labels, read_outcome
 from pslpipe.table.spelling import cell_key
 from pslpipe.table.triage import remarks_on_values, survey
-from pslpipe.table.weights import are_frequencies, read_weights, require_explained
+from pslpipe.table.weights import are_frequencies, at_event_rate, read_weights, require_explained
 
 SAMPLE_ROWS = 32_768
 AUTO = "auto"
@@ -80,6 +80,8 @@ class CohortReader:
     ignore: Collection[Name] = ()
     possibly_missing: Mapping[Name, float] = attrs.field(factory=dict)
     captions: Mapping[str, Any] = attrs.field(factory=dict)
+    special_values: Mapping[Name, Sequence[Special]] = attrs.field(factory=dict)
+    event_rate: float | None = None
     known: Sequence[Column] = ()  # whose types are settled, as on a card
     balanced: bool = True  # see `Evidence`; soft labels that mix the classes must not be
     typed: bool = True  # False reads only the outcome and the weights
@@ -101,16 +103,20 @@ class CohortReader:
             if not weights.all():
                 kept = weights > 0
                 table, y, weights = table.take(kept), y[kept], weights[kept]
-        frequencies = are_frequencies(weights, self.survey_weights)
         codebook = read_codebook(table.codebook, self.captions)
         outcome, labels = self._captioned_outcome(y, codebook)
+        if self.event_rate is not None:
+            if drawn or outcome.event is None:
+                raise SettingError("An event rate needs two classes, and all the rows in one place.")
+            weights = at_event_rate(weights, labels, self.event_rate)
+        frequencies = are_frequencies(weights, self.survey_weights or self.event_rate is not None)
         sample = drawn.rows if drawn else self._sample(table.n_rows, weights if frequencies else None)
         cohort = Cohort(table, {}, {}, outcome, labels, weights, sample=sample, y=y)
         if self.typed:
             cohort = self._with_columns(cohort, drawn.n_rows if drawn else table.n_rows, codebook)
         if drawn:
             return cohort
-        if weights is not None and self.survey_weights is None:
+        if weights is not None and self.survey_weights is None and self.event_rate is None:
             require_explained(weights, list(cohort.values.values()), labels)
         groups = {name: table.cells(table.find(name)) for name in cohort.identifiers}
         evidence = WeightSums.of(labels, len(outcome.classes), weights, groups, table.n_rows).evidence(frequencies)
@@ -137,6 +143,7 @@ class CohortReader:
         kinds: dict[int, Kind] = {table.find(name): "category" for name in found.codes}
         kinds |= {table.find(name): kind for name, kind in self.kinds.items()}
         markers, orders = self._markers(table), {table.find(name): order for name, order in self.orders.items()}
+        specials = {table.find(name): values for name, values in self.special_values.items()}
         known = {table.find(column.name): column for column in self.known}
         columns, values, remarks = {}, {}, self._stray_labels(cohort)
         for position, (name, cells) in enumerate(zip(table.names, table.all_cells, strict=True)):
@@ -150,7 +157,7 @@ class CohortReader:
                     cells,
                     table.row_name,
                     kind=kinds.get(position),
-                    missing=markers.get(position, ()),
+                    missing=[*markers.get(position, ()), *(special.value for special in specials.get(position, ()))],
                     labels=cohort.labels,
                     order=orders.get(position),
                 )
@@ -159,16 +166,24 @@ class CohortReader:
                 )
                 is_percent = typed.column.kind == "number" and table.is_percent(position, cells)
                 columns[name] = attrs.evolve(typed.column, percent=True) if is_percent else typed.column
+                if position in specials:
+                    columns[name] = _with_special_values(columns[name], specials[position])
                 values[name] = typed.values
                 remarks += typed.remarks
         sampled = values if cohort.sample is None else {name: read[cohort.sample] for name, read in values.items()}
+        remarks += remarks_on_values(columns, sampled)
+        for special in [column.special_column for column in columns.values() if column.special_values]:
+            columns[special.name], values[special.name] = (
+                special,
+                special.read(table.cells(table.find(special.cells_name))),
+            )
         return attrs.evolve(
             cohort,
             columns=columns,
             values=values | self._with_gaps_of_use(table, values),
             identifiers=found.identifiers if self.group == AUTO else ignored[len(self.ignore) :],
             left_out=left_out,
-            remarks=remarks + remarks_on_values(columns, sampled),
+            remarks=remarks,
         )
 
     def _stray_labels(self, cohort: Cohort) -> list[str]:
@@ -195,7 +210,14 @@ class CohortReader:
 
     def vouched_for(self, table: Table) -> set[str]:
         """To say anything about a column is to vouch for it."""
-        named = [*self.include, *self.kinds, *self.orders, *self.possibly_missing, *(c.name for c in self.known)]
+        named = [
+            *self.include,
+            *self.kinds,
+            *self.orders,
+            *self.possibly_missing,
+            *self.special_values,
+            *(c.name for c in self.known),
+        ]
         return {table.names[table.find(name)] for name in named}
 
     def _markers(self, table: Table) -> dict[int, Collection[Any]]:
@@ -210,6 +232,15 @@ class CohortReader:
         if frequencies is None:
             return self.sample_places(n_rows)
         return np.searchsorted(np.cumsum(frequencies), self.sample_places(round(frequencies.sum())), side="right")
+
+
+def _with_special_values(column: Column, specials: Sequence[Special]) -> Column:
+    """They were among its markers while its type was found."""
+    codes = {special.code for special in specials}
+    numbers, texts = (
+        tuple(m for m in markers if m not in codes) for markers in (column.missing_values, column.missing_text)
+    )
+    return attrs.evolve(column, missing_values=numbers, missing_text=texts, special_values=tuple(specials))  # type: ignore[arg-type]
 
 
 def _sampled_rows(cohort: Cohort) -> Table:

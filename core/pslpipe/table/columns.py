@@ -19,9 +19,24 @@ from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text,
 
 Kind = Literal["number", "yes/no", "category"]
 RowName = Callable[[int], str]
+SPECIAL = " (special values)"
 LARGEST_FRACTION = 1.5  # that a column of shares typically holds
 # Short enough for a float to tell it from its neighbours.
 CODE = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+
+
+@attrs.frozen
+class Special:
+    """A value that is no measurement, such as -9999 for "no record". It has a band of its own, called `label`."""
+
+    value: str
+    label: str
+
+    @property
+    def code(self) -> float | str:
+        """The number that it spells, or else its key."""
+        number = written_number(cell_key(self.value))
+        return cell_key(self.value) if number is None else number
 
 
 @attrs.frozen
@@ -31,6 +46,7 @@ class Column:
     `percent` says that the training cells were percentages, and `typical` is their usual size. The two tell 12 from 0.12.
     `range` holds the lowest and the highest number in training, and `whole` says that all were whole. If `ordered`, the
     `categories` run from low to high. `caption` has the words for the column and its values.
+    `special_values` are read as not known, and are told apart by the `special_column`.
     """
 
     name: str
@@ -45,6 +61,26 @@ class Column:
     whole: bool = False
     ordered: bool = False
     caption: Caption = Caption()  # noqa: RUF009
+    special_values: tuple[Special, ...] = ()
+
+    @property
+    def cells_name(self) -> str:
+        """The name of the table's column that it is read from."""
+        return self.name
+
+    @cached_property
+    def special_column(self) -> "SpecialColumn":
+        categories = ("", *(special.value for special in self.special_values))
+        return SpecialColumn(self.name + SPECIAL, "category", categories, cost=self.cost)
+
+    @property
+    def as_read(self) -> tuple["Column", ...]:
+        """Itself, and its `special_column` if it needs one."""
+        return (self, self.special_column) if self.special_values else (self,)
+
+    @cached_property
+    def _ordinary(self) -> Self:
+        return attrs.evolve(self, special_values=()).with_markers(special.value for special in self.special_values)
 
     @property
     def title(self) -> str:
@@ -137,6 +173,8 @@ class Column:
 
     def read(self, cells: Cells, row_name: RowName = "row {}".format) -> FloatArray:
         """Numbers as they are, categories as their positions, and NaN where the value is not known."""
+        if self.special_values:
+            return self._ordinary.read(cells, row_name)
         numbers = numeric(cells) if self.kind != "category" else None
         if numbers is None:
             codes, values = distinct(cells, self.name)
@@ -152,6 +190,8 @@ class Column:
         """One cell as `read` gives it, or None if it should be a number and is not."""
         if cell is None:
             return np.nan
+        if self.special_values:
+            return self._ordinary.value_of(cell)
         if self.kind != "number":
             return self.position_of(cell)
         if isinstance(cell, float | int | np.floating | np.integer):
@@ -159,6 +199,32 @@ class Column:
         else:
             number = np.nan if cell_key(cell) in self.missing_text else to_number(cell)
         return np.nan if self.missing_values and number in self.missing_numbers else number
+
+
+@attrs.frozen
+class SpecialColumn(Column):
+    """Which of another column's special values each cell holds, counted from 1, or 0 for none."""
+
+    @property
+    def cells_name(self) -> str:
+        return self.name.removesuffix(SPECIAL)
+
+    def read(self, cells: Cells, row_name: RowName = "row {}".format) -> FloatArray:
+        if (numbers := numeric(cells)) is None:
+            codes, values = distinct(cells, self.cells_name)
+            return np.nan_to_num(spread(list(map(self.value_of, values)), codes))
+        places = np.zeros(len(numbers))
+        for code, place in self._places.items():
+            if isinstance(code, float):
+                places[numbers == code] = place
+        return places
+
+    def value_of(self, cell: Any) -> float:
+        return self._places.get(Special(as_text(cell), "").code, 0.0)
+
+    @cached_property
+    def _places(self) -> dict[float | str, float]:
+        return {Special(value, "").code: float(place) for place, value in enumerate(self.categories) if place}
 
 
 @attrs.frozen
@@ -174,12 +240,16 @@ class Layout:
 
     def read(self, table: Table, columns: Sequence[Column]) -> dict[str, FloatArray]:
         places = zip(columns, self._positions(table, columns), strict=True)
-        return {column.name: read_as_in_training(table, position, column) for column, position in places}
+        return {
+            part.name: read_as_in_training(table, position, part)
+            for column, position in places
+            for part in column.as_read
+        }
 
     def read_first(self, table: Table, columns: Sequence[Column]) -> dict[str, Any]:
         """Only the first row, as plain numbers."""
         row, places = table.first_row(), zip(columns, self._positions(table, columns), strict=True)
-        cells = [(column, row[position]) for column, position in places]
+        cells = [(part, row[position]) for column, position in places for part in column.as_read]
         values = {column.name: column.value_of(cell) for column, cell in cells}
         has_percent = any(column.percent or (type(cell) is str and "%" in cell) for column, cell in cells)
         needs_care = None in values.values() or has_percent or table.percent_columns

@@ -35,6 +35,13 @@ def are_frequencies(weights: FloatArray | None, survey: bool | None) -> bool:
     return weights is None or not (survey or (weights % 1).any())
 
 
+def at_event_rate(weights: FloatArray | None, labels: IntArray, rate: float) -> FloatArray:
+    """With the non-events weighted so that the events are this share of all."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    events = weights @ labels
+    return np.where(labels, weights, weights * events * (1 - rate) / rate / (weights.sum() - events))
+
+
 def is_tally(columns: Sequence[Any], labels: IntArray, weights: FloatArray) -> bool:
     """Whether the rows are counts of cases: a combination of the columns' values comes once for each outcome."""
     if not columns:

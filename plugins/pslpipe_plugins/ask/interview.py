@@ -31,7 +31,8 @@ def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> N
     _say('Answer "unknown" if you do not know.\n')
     while len(answers) < stage and not verdict():
         question = card.questions[len(answers)]
-        values |= {column.name: _value_of(column) for column in question.sources if column.name not in values}
+        for column in question.sources:
+            values |= {} if column.name in values else _values_of(column)
         answer = question.answer_in(values)
         answers = np.vstack([answers, [answer]])
         band, points = [*question.bands, "not known"][answer], signed(question.points_by_answer[0, answer] * card.step)
@@ -39,7 +40,9 @@ def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> N
         _say(f"  {isolated(question.title)} is {isolated(str(band))}: {points}. Total {total}, risk {risk()}.")
 
     _say(
-        f"\n{_conclusion(card, stopping, answers, verdict(), len(values))}" if stopping else f"\nThe risk is {risk()}."
+        f"\n{_conclusion(card, stopping, answers, verdict(), len(card.columns_by_stage[len(answers)]))}"
+        if stopping
+        else f"\nThe risk is {risk()}."
     )
     if card.curves:
         _say(
@@ -70,23 +73,38 @@ def _say(text: str) -> None:
     click.echo("\n".join(map(printable, text.split("\n"))))
 
 
-def _value_of(column: Column) -> float:
+def _values_of(column: Column) -> dict[str, float]:
+    """By the name of each column that is read for it."""
+    names = [cell_key(special.label) for special in column.special_values]
     hint = ", ".join(column.shown_categories) if 0 < len(column.categories) <= MOST_LISTED else usual_range(column)
+    hint = "; ".join([hint, *(special.label for special in column.special_values)])
     while True:
         typed = click.prompt(printable(f"{column.title} ({hint})" if hint else column.title), type=str)
-        if not np.isnan(position := column.position_of(typed)):
-            return position
-        text = cell_key(typed)
-        if text in NOT_KNOWN:
-            return np.nan
-        if column.kind != "number":
-            _say(no_such("answer", text, [*column.shown_categories, "unknown"]))
-            continue
-        number = None if is_ambiguous(text, column) else column.value_of(with_decimal_point(text))
-        if number is None:
-            _say('Type a plain number, such as 1500 or 1.5, or "unknown".')
-        elif np.isnan(number) or is_plausible(number, column) or _is_confirmed(text, column):
-            return number
+        special = (
+            names.index(cell_key(typed)) + 1 if cell_key(typed) in names else column.special_column.value_of(typed)
+        )
+        if (value := np.nan if special else _ordinary_value(typed, column)) is not None:
+            return {column.name: value, column.special_column.name: special}
+
+
+def _ordinary_value(typed: str, column: Column) -> float | None:
+    """None, once the user has been told what is wrong."""
+    if not np.isnan(position := column.position_of(typed)):
+        return position
+    text = cell_key(typed)
+    if text in NOT_KNOWN:
+        return np.nan
+    if column.kind != "number":
+        _say(no_such("answer", text, [*column.shown_categories, "unknown"]))
+        return None
+    number = None if is_ambiguous(text, column) else column.value_of(with_decimal_point(text))
+    if number is None:
+        _say('Type a plain number, such as 1500 or 1.5, or "unknown".')
+    return (
+        number
+        if number is None or np.isnan(number) or is_plausible(number, column) or _is_confirmed(text, column)
+        else None
+    )
 
 
 def _is_confirmed(text: str, column: Column) -> bool:

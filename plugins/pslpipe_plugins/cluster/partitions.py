@@ -165,7 +165,7 @@ def _first_of_each(cells: "pd.Series[Any]") -> IntArray:
 
 def _read(part: Part, columns: Sequence[Column]) -> list[FloatArray]:
     table = Table(part.X)
-    return [column.read(table.cells(table.find(column.name)), table.row_name) for column in columns]
+    return [column.read(table.cells(table.find(column.cells_name)), table.row_name) for column in columns]
 
 
 def _weight_sums(part: Part, outcome: Any, identifiers: Sequence[str], n_rows: int) -> WeightSums:

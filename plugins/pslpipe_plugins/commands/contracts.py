@@ -16,8 +16,10 @@ class RunStep(Protocol):
     """Adds `options` to `pslpipe run`. Both methods get those options' values by name, on every run.
 
     `outputs` comes before any work, and names the files that the step will write. The call comes after the fit, and may
-    add to `run.text` and `run.content`. An optional `prepare(learner, target, **values)` comes before the table is read,
-    and returns the learner to fit. The step's module must import nothing heavy, since `run --help` loads it.
+    add to `run.text` and `run.content`. Three optional methods come before the fit, in this order: `learner(**values)` may
+    give one of another class, `prepare(learner, target, **values)` returns it with further settings, and
+    `rows(learner, sample, **values)` returns the rows to learn from.
+    The step's module must import nothing heavy, since `run --help` loads it.
     """
 
     @property

@@ -23,6 +23,9 @@ CHUNK_ROWS = 50_000
 @click.option(
     "--reasons", type=click.IntRange(0), default=0, metavar="N", help="Add the N questions that moved each row most."
 )
+@click.option(
+    "--adverse/--either-way", default=None, help="Give only reasons that raise the risk.  [default: if higher is safer]"
+)
 @click.option("--out", metavar="FILE", help="Write here, as CSV, TSV, Parquet or xlsx by the name.")
 def predict(
     card_file: str,
@@ -33,6 +36,7 @@ def predict(
     stop_at_interval: bool,
     level: float,
     reasons: int,
+    adverse: bool | None,
     out: str | None,
     reading: ReadOptions,
 ) -> None:
@@ -64,7 +68,10 @@ def predict(
                 stopping = Stopping(card, threshold, stage)
                 scored = scoring.decided_rows(card, stopping, frame, level, stop_at_interval)
             if reasons:
-                scored |= {str(name): texts.values for name, texts in card.reasons(frame, reasons, stage).items()}
+                scored |= {
+                    str(name): texts.values
+                    for name, texts in card.reasons(frame, reasons, stage, adverse=adverse).items()
+                }
             yield scoring.with_kept(frame, keep, scored)
             for counts, answers in zip(answer_counts, card.answers(frame, stage), strict=True):
                 counts += np.bincount(answers, minlength=len(counts))

@@ -8,7 +8,7 @@ from pslpipe import registry
 from pslpipe.cli import READING, check_outputs, makes_card, notice, reads_tables, takes_weights
 from pslpipe_plugins.commands.contracts import Cluster
 from pslpipe_plugins.commands.sections import SectionedCommand
-from pslpipe_plugins.commands.settings import column_orders, column_values, required_rules
+from pslpipe_plugins.commands.settings import column_orders, column_values, required_rules, special_values
 from pslpipe_plugins.pu.errors import PriorError
 from pslpipe_plugins.validation.step import ValidateStep
 
@@ -33,9 +33,10 @@ class RunCommand(SectionedCommand):
             "--numeric",
             "--ordered",
             "--missing",
+            "--special",
             "--possibly-missing",
         ],
-        "Weights and repeated people": ["--weight", "--survey-weights", "--group"],
+        "Weights and repeated people": ["--weight", "--survey-weights", "--event-rate", "--group"],
         "The card": [
             "--max-stages",
             "--max-rules",
@@ -46,9 +47,19 @@ class RunCommand(SectionedCommand):
             "--budget",
         ],
         "Its use": ["--labels", "--threshold", "--miss-cost", "--min-sensitivity", "--risk-groups"],
-        "Validation": ["--folds", "--repeats", "--validate", "--bootstrap", "--by", "--scorer"],
+        "Validation": [
+            "--folds",
+            "--repeats",
+            "--validate",
+            "--bootstrap",
+            "--by",
+            "--scorer",
+            "--test-after",
+            "--date",
+        ],
         "Other cards": ["--compare", "--alternatives", "--alternatives-out"],
         "Follow-up times and ordered grades": ["--time", "--horizon", "--censored", "--ordinal"],
+        "Credit scorecards": ["--scale", "--approval-rate"],
         "Unlabelled rows": ["--pu", "--prior", "--ranked"],
         "Components and settings": [
             "--guide",
@@ -86,6 +97,17 @@ class RunCommand(SectionedCommand):
     callback=column_values,
     metavar="COL=RATE",
     help="In use, COL is missing this often.",
+)
+@click.option(
+    "--special",
+    "special_values",
+    multiple=True,
+    callback=special_values,
+    metavar="COL=VALUE[:LABEL]",
+    help="A value that gets a band of its own, as in 'bureau=-9999:no hit'.",
+)
+@click.option(
+    "--event-rate", type=float, metavar="SHARE", help="The true share of events, if the table was down-sampled."
 )
 @click.option("--group", metavar="COL", help="This column tells whose each row is.  [default: a repeated identifier]")
 @click.option("--costs", metavar="FILE", help="A table of each column and what it costs to ask for.")
@@ -158,7 +180,10 @@ def run(
     from pslpipe_plugins.commands.result import write_ranks
     from pslpipe_plugins.commands.samples import read_costs
 
-    estimator = training.configured(config, named | {"costs": costs and read_costs(costs)}, assignments)
+    chosen = [step.learner(**values) for step, values in steps if hasattr(step, "learner")]
+    estimator = training.configured(
+        next(filter(None, chosen), None), config, named | {"costs": costs and read_costs(costs)}, assignments
+    )
     for step, values in steps:
         estimator = step.prepare(estimator, target, **values) if hasattr(step, "prepare") else estimator
     if ranked and estimator.pu is None:
@@ -175,6 +200,8 @@ def run(
             training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json)
             return
     sample = training.training_sample(estimator, data, target, reading, weight, group, drop_blank_outcomes)
+    for step, values in steps:
+        sample = step.rows(estimator, sample, **values) if hasattr(step, "rows") else sample
     try:
         result = training.fit(estimator, sample)
     except PriorError as error:

@@ -58,6 +58,17 @@ def column_orders(_: object, option: Any, pairs: Iterable[str]) -> dict[str, lis
     return {name: text.split(",") for name, _, text in parts} or None
 
 
+def special_values(_: object, option: Any, pairs: Iterable[str]) -> dict[str, dict[str, str]] | None:
+    """A click callback for options of the form COL=VALUE[:LABEL]."""
+    found: dict[str, dict[str, str]] = {}
+    for name, _, text in (pair.partition("=") for pair in pairs):
+        value, _, label = text.partition(":")
+        if not (name and value):
+            raise SettingError(f"{option.opts[0]} takes {option.metavar}.")
+        found.setdefault(name, {})[value] = label
+    return found or None
+
+
 def required_rules(_: object, __: object, texts: Iterable[str]) -> list[dict[str, Any]] | None:
     """A click callback for options of the form COL, COL>=65,75 or COL=A,B."""
     found: list[dict[str, Any]] = []

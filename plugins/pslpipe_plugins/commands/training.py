@@ -18,8 +18,10 @@ from pslpipe_plugins.layout.words import printable
 from pslpipe_plugins.validation.sample import Sample
 
 
-def configured(config: str | None, named: Mapping[str, Any], assignments: Sequence[str]) -> Learner:
-    estimator = Learner()
+def configured(
+    estimator: Learner | None, config: str | None, named: Mapping[str, Any], assignments: Sequence[str]
+) -> Learner:
+    estimator = estimator or Learner()
     estimator.set_params(**parameters(config, named, assignments, FAMILIES))
     estimator.settings()  # a misspelt name should not wait for a large file to be read
     return estimator

@@ -83,7 +83,7 @@ class Draft:
         return division_of(self.old) if self.division is None and self.old else self.division or ()
 
     def n_bands(self) -> int:
-        return len(self.bands()) + (self.source.kind == "number")
+        return len(self.bands()) + (self.source.kind == "number") + len(self.source.special_values)
 
     def numbered(self) -> Question:
         """With each band's position as its points, and the next number for "not known"."""

@@ -59,6 +59,12 @@ def learner_for(card: Card, X: Any, added: Collection[Any] = (), **settings: Any
         missing_values={name: markers[name] for name in markers if name in names}
         if isinstance(markers, dict)
         else markers,
+        event_rate=used.get("event_rate"),
+        special_values={
+            name: {s["value"]: s["label"] for s in values}
+            for name, values in (used.get("special_values") or {}).items()
+            if name in seen & set(names)
+        },
         survey_weights=used.get("survey_weights"),
         group=used.get("group", "auto") if used.get("group") in (*names, None) else "auto",
         random_state=used.get("random_state", 0),
@@ -110,7 +116,7 @@ def refitted(
     new = card_from_questions(questions, basis.cohort, basis.target, soft_labels=basis.labels, calibrator=calibrator)
     inputs = (*card.inputs, *(name for name in new.column_named if name not in card.inputs))
     kept = {name: getattr(card, name) for name in ("named_inputs", "pipeline", "threshold", "risk_groups")}
-    new = attrs.evolve(
-        new, inputs=inputs, default_stage=default_stage, extensions=card.extensions | new.extensions, **kept
-    )
+    # What a plugin had to say on the old card, such as its scale, may no longer be true.
+    extensions = {name: content for name, content in card.extensions.items() if name != "layout"} | new.extensions
+    new = attrs.evolve(new, inputs=inputs, default_stage=default_stage, extensions=extensions, **kept)
     return new.with_choices(min_sensitivity=card.min_sensitivity)

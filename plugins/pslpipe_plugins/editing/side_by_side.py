@@ -72,7 +72,10 @@ def _cross_validated(options: Options, cards: Sequence[Option], run: Run) -> Any
             other = attrs.evolve(recipe, learner=options.learner_without(option.without))
             figures.append(
                 mean_over_folds(
-                    [fold.stages[-1] for fold in cross_validate(other, sample, folds, repeats, headline_figures)]
+                    [
+                        fold.stages[-1]
+                        for fold in cross_validate(other, sample, folds, repeats, headline_figures(recipe.card))
+                    ]
                 )
             )
             advance()

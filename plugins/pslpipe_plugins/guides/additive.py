@@ -64,7 +64,7 @@ class Additive:
 
         importance = np.zeros(n_columns)
         for model in models:
-            importance[fitted] += _explained(model, design)
+            importance[fitted] += explained(model, design)
         columns = np.intersect1d(_largest(importance, self.max_columns, required), fitted)
         return models, design, columns, self._directions(rows, models, design)
 
@@ -111,7 +111,7 @@ def _largest(values: FloatArray, n: int, required: Sequence[int]) -> IntArray:
     return np.union1d(_descending(values)[:n], np.array(required, np.int64))
 
 
-def _explained(model: Model, design: Design) -> FloatArray:
+def explained(model: Model, design: Design) -> FloatArray:
     """About the nats that each column's effect gains: half its sum of squares about its mean, under the curvatures."""
     firsts = design.starts[:-1]
     curvature = np.add.reduceat(model.curvatures, firsts)

@@ -156,7 +156,8 @@ def notes(card: Card, stage: int) -> list[str]:
     for column in card.columns_by_stage[stage]:
         if markers := [*map(format_number, column.missing_values), *column.missing_text]:
             found.append(f"{isolated(column.title)}: {' and '.join(markers)} counts as missing.")
-        if column.kind == "number" and column.caption.values:
-            named = "; ".join(f"{code} is {isolated(name)}" for code, name in column.caption.values)
+        codes = [(special.value, special.label) for special in column.special_values if special.value != special.label]
+        if codes := codes + list(column.caption.values if column.kind == "number" else ()):
+            named = "; ".join(f"{code} is {isolated(name)}" for code, name in codes)
             found.append(f"{isolated(column.title)}: {named}.")
     return found

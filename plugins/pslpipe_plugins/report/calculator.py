@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import attrs
+
 from pslpipe import Card, Question
 from pslpipe.card import Lookup, Stopping, format_number, stepped
-from pslpipe.table import DECIMAL_COMMA, NUMBER, Column
+from pslpipe.table import DECIMAL_COMMA, NUMBER, Column, cell_key
 from pslpipe_plugins.layout import verdicts
 from pslpipe_plugins.layout.card_text import main_curve
 from pslpipe_plugins.layout.usual import MAYBE_THOUSANDS, plausible_range, usual_range
@@ -44,12 +46,17 @@ def _field(column: Column) -> dict[str, Any]:
     plausible = plausible_range(column) if column.range else None
     return {
         "title": isolated(column.title),
-        "choices": column.categories,
-        "names": column.shown_categories,
+        "choices": column.categories and [*column.categories, *(special.value for special in column.special_values)],
+        "names": [*column.shown_categories, *(special.label for special in column.special_values)],
+        "specials": [attrs.asdict(special) for special in column.special_values],
         "usual": usual_range(column),
         "plausible": plausible,
-        "needs_sign": not column.range or column.range[0] < 0,
-        "codes": [*map(format_number, column.missing_values), *column.missing_text],
+        "needs_sign": not column.range or column.range[0] < 0 or bool(column.special_values),
+        "codes": [
+            *map(format_number, column.missing_values),
+            *column.missing_text,
+            *(cell_key(s.value) for s in column.special_values),
+        ],
     }
 
 

@@ -53,7 +53,7 @@ class Standard:
                 options = " ".join(f"--missing '{name}={code}'" for code in codes)
                 remarks.append(
                     f"{name!r} holds {listed(codes)}, apart from its other values. If these are codes for a gap, add "
-                    f"{options} (missing_values=)."
+                    f"{options} (missing_values=). To give each a band of its own, use --special (special_values=)."
                 )
         return remarks
 

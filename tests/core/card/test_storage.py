@@ -21,6 +21,8 @@ def test_a_card_of_format_1_opens_whole(tmp_path):
     card.save(tmp_path / "again.json")
     assert load(tmp_path / "again.json") == card
     again = json.loads((tmp_path / "again.json").read_text(encoding="utf-8"))
+    for (old,), (new,) in zip(saved.pop("stages"), again["stages"], strict=True):
+        assert old.items() <= new.items()
     assert saved.pop("outcome").items() <= again["outcome"].items()
     assert {key for key in saved if again.get(key) != saved[key]} <= {"version", "columns", "rules", "answer_counts"}
     columns = {column["name"]: column for column in saved["columns"]}
