@@ -41,6 +41,13 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
             sentences.append(
                 f"Gains were weighed against the columns' costs (cost_weight = {settings.get('cost_weight')})."
             )
+    elif "double_every" in settings:
+        sentences.append(
+            f"Up to {settings.get('max_stages')} columns were chosen by a Bayesian additive logistic model. Each one's "
+            f"effect was divided into at most {settings.get('max_bands')} bands with at least "
+            f"{settings.get('least_share')} of the rows, monotone unless the data clearly showed otherwise. Their log odds "
+            "were fitted together, and rounded to points on the scale."
+        )
     else:
         sentences.append("Its rules and points were given, not searched for on these data.")
     if edits := card.pipeline.get("edits"):
@@ -76,6 +83,6 @@ def _validation(method: Mapping[str, Any]) -> Iterator[str]:
     if method.get("bootstrap"):
         yield f"Optimism was estimated from {method['bootstrap']} bootstrap refits of the same pipeline."
     if method.get("external"):
-        yield "Performance was measured on outside data, with the card held fixed."
+        yield "Performance was measured on rows that the card had not seen, with the card held fixed."
     if method:
         yield "The 95% intervals reflect the sampling of the test cases only. Those of shares are Wilson's."

@@ -38,7 +38,7 @@ def report(result: Validation, threshold: float | None) -> str:
     from pslpipe_plugins.report.plots import PLOTS
 
     card, plots = result.card.with_threshold(threshold), {}
-    for plot in (*result.plots, *PLOTS) if result.predictions and not card.multiclass else ():
+    for plot in (*PLOTS, *result.plots) if result.predictions and not card.multiclass else ():
         figure, picture = Figure((4.4, 3.7), layout="constrained"), io.StringIO()
         title = plot(result, figure.subplots()).get_title("left").replace("\n", ", ")
         figure.savefig(picture, format="svg", metadata={"Date": None})

@@ -1,6 +1,19 @@
 """Honest figures for a card: by resampling the whole pipeline, or on outside data."""
 
-from pslpipe import Component, hookimpl
+from typing import Any
+
+from pslpipe import Component, hookimpl, hookspec
+
+
+class Hooks:
+    @hookspec
+    def pslpipe_assessments(self) -> list[Component]:  # type: ignore[empty-body]
+        """Further sections and plots of a validation: `f(validation, sample, held_out)` gives a `Further`."""
+
+
+@hookimpl
+def pslpipe_addhooks(manager: Any) -> None:
+    manager.add_hookspecs(Hooks)
 
 
 @hookimpl
@@ -10,7 +23,10 @@ def pslpipe_commands() -> list[Component]:
 
 @hookimpl
 def pslpipe_run_steps() -> list[Component]:
-    return [Component("validate", "Full validation, and the report", f"{__name__}.step:ValidateStep")]
+    return [
+        Component("validate", "Full validation, and the report", f"{__name__}.step:ValidateStep"),
+        Component("out-of-time", "--test-after", f"{__name__}.out_of_time:OutOfTimeStep"),
+    ]
 
 
 @hookimpl

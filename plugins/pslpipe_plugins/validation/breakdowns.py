@@ -1,20 +1,15 @@
-"""Figures at each total, and in each subgroup."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Figures at each total."""
 
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, FloatArray, SettingError
-from pslpipe.table import Column, Table, infer_column
+from pslpipe import Card
 from pslpipe_plugins.layout.words import exact_percent
-from pslpipe_plugins.validation.figures import class_sizes, with_intervals, with_spread
 from pslpipe_plugins.validation.predictions import Predictions
 from pslpipe_plugins.validation.results import Section
 from pslpipe_plugins.validation.sample import Sample
 
-MOST_SUBGROUPS = 30
+MOST_TOTALS = 60
 
 
 def at_each_total(card: Card, sample: Sample, rows: str) -> Section:
@@ -39,46 +34,9 @@ def at_each_total(card: Card, sample: Sample, rows: str) -> Section:
     frame = pd.DataFrame(
         {"rows": counts.rows[0], **rates, "net benefit": benefit}, pd.Index(card.shown_totals(totals), name="total")
     )
+    frame = frame.drop(columns=["rows", "observed"]).iloc[:: len(frame) // 20] if len(frame) > MOST_TOTALS else frame
     chosen = "each total's own risk" if card.threshold is None else exact_percent(card.threshold)
     return Section(
         f"Acting at a total or {'above' if card.step > 0 else 'below'}, {rows}. The threshold for the net benefit is {chosen}",
         frame,
     )
-
-
-def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> "pd.Series[Any]":
-    """Each row's subgroup: its category, or for a measurement its quartile."""
-    table = Table(sample.X)
-    name, cells = table.names[table.find(by)], table.cells(table.find(by))
-    column = (
-        next((source for source in known if source.name == name), None) or infer_column(name, cells, table.row_name)[0]
-    )
-    values = column.read(cells, table.row_name)
-    labels = pd.Series(values)
-    if column.kind != "number":
-        labels = labels.map(dict(enumerate(column.categories)))
-    else:
-        labels = pd.qcut(labels, 4, duplicates="drop") if labels.nunique() > 10 else labels
-    if labels.nunique() > MOST_SUBGROUPS:
-        raise SettingError(f"{by!r} has {labels.nunique():,} categories, and --by takes at most {MOST_SUBGROUPS}.")
-    return labels.rename(by)
-
-
-def by_subgroup(
-    card: Card, sample: Sample, risks: FloatArray, labels: "pd.Series[Any]", names: Sequence[str]
-) -> pd.DataFrame:
-    parts = {}
-    for label, rows in labels.groupby(labels, dropna=False, observed=True).indices.items():
-        part = sample.take(rows)
-        # The prior is that of all rows, so a subgroup keeps the whole sample's label frequency.
-        predictions = Predictions.of(risks[rows], card, part, whole=sample)
-        values, variances = with_spread(predictions, names)
-        name = "missing" if pd.isna(label) else str(label).removesuffix(".0")
-        parts[name] = with_intervals(
-            values[None], variances[None], pd.Index([name], name=labels.name), names, class_sizes(card, part)
-        )
-        sizes = part.class_sizes(card)
-        if not card.multiclass:
-            parts[name].insert(0, "events", sizes[1])
-        parts[name].insert(0, "rows", sizes.sum())
-    return pd.concat(parts.values())

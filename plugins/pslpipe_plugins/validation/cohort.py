@@ -43,13 +43,17 @@ def cohort_by_outcome(card: Card, sample: Sample) -> pd.DataFrame:
     names = list(map(card.outcome.shown, card.outcome.classes)) if card.multiclass or card.grades else names
     parts = [weights, *(weights * (labels == k) for k in range(len(names)))]
     rows = [("rows", [f"{part.sum():,.0f}" for part in parts])]
-    for name, values in card.read(sample.X).items():
-        rows += _described(card.column_named[name], np.asarray(values, float), parts)
+    values = card.read(sample.X)
+    for column in card.columns_by_stage[card.default_stage]:
+        special = values.get(column.special_column.name, np.zeros(len(labels)))
+        rows += _described(column, np.asarray(values[column.name], float), special, parts)
     index = pd.Index([name for name, _ in rows], name="column")
     return pd.DataFrame([cells for _, cells in rows], index, ["all rows", *names])
 
 
-def _described(column: Column, values: FloatArray, parts: Sequence[FloatArray]) -> Iterator[tuple[str, list[str]]]:
+def _described(
+    column: Column, values: FloatArray, special: FloatArray, parts: Sequence[FloatArray]
+) -> Iterator[tuple[str, list[str]]]:
     def counted(rows: Any) -> list[str]:
         return [f"{part @ rows:,.0f} ({percent(part @ rows / part.sum())})" if part.any() else "–" for part in parts]
 
@@ -63,8 +67,10 @@ def _described(column: Column, values: FloatArray, parts: Sequence[FloatArray]) 
             yield f"{title}: {isolated(column.shown_categories[position])}", counted(values == position)
         if len(sizes) > MOST_LISTED:
             yield f"{title}: any other", counted(known & ~np.isin(values, listed))
-    if not known.all():
-        yield f"{title}: not known", counted(~known)
+    for place, value in enumerate(column.special_values, 1):
+        yield f"{title}: {isolated(value.label)}", counted(special == place)
+    if (unknown := ~known & (special == 0)).any():
+        yield f"{title}: not known", counted(unknown)
 
 
 def _quartiles(values: FloatArray, weights: FloatArray) -> str:

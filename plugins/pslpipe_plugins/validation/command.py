@@ -22,6 +22,9 @@ from pslpipe_plugins.validation.step import SHARED, ValidateStep, write_report
 @click.option("--no-outcome", is_flag=True, help="The outcomes are not known yet: measure only the population's shift.")
 @click.option("--positive", metavar="LABEL", help="The event's label, if it is not the card's.")
 @click.option("--group", metavar="COL", help="Rows that share this column's value count as one unit in the intervals.")
+@click.option(
+    "--event-rate", type=float, metavar="SHARE", help="The true share of events, if this table was down-sampled."
+)
 @click.option("--true-labels", is_flag=True, help="For a PU card: this table's outcomes are complete.")
 @click.option("--recalibrate", "out", metavar="FILE", help="Save the card's rules with this table's risks.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -55,11 +58,11 @@ def command(
         raise SettingError("Recalibration needs the true outcomes; for a PU card, say so with --true-labels.")
     other = options["compare"] = options["compare"] and card_for(options["compare"], reading)
     if no_outcome:
-        if group or options["by"] or other:
-            raise SettingError("--group, --by and --compare need outcomes.")
+        if group or other or options["event_rate"]:
+            raise SettingError("--group, --compare and --event-rate need outcomes.")
         reading = reading_for(card, reading)
         frame = pslpipe.read_table(
-            data, attrs.evolve(reading, numbers=[*(reading.numbers or ()), *filter(None, [weight])])
+            data, attrs.evolve(reading, numbers=[*(reading.numbers or ()), *filter(None, [weight, options["by"]])])
         )
         result = evaluate(card, frame, None, frame.iloc[:, Table(frame).find(weight)] if weight else None, **options)
     else:
@@ -75,7 +78,8 @@ def command(
         result = evaluate(card, sample.X, sample.y, sample.weights, groups=sample.groups, **options)
         result = result.with_dropped(sample.n_dropped)
         if out:
-            recalibrate(card, sample.X, sample.y, sample.weights, survey_weights=options["survey_weights"]).save(out)
+            sample = sample.at_rate(card, options["event_rate"])
+            recalibrate(card, sample.X, sample.y, sample.weights, survey_weights=sample.survey).save(out)
     write_report(report, result)
     if as_json:
         print_json(result.to_dict())

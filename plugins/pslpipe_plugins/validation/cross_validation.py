@@ -32,7 +32,12 @@ class Fold(NamedTuple):
 
 def resampled(recipe: Recipe, sample: Sample) -> Sample:
     """The rows as resampling must see them: by person, without those of no weight, and counts as their cases."""
-    return sample.grouped_by(recipe.group).counted(recipe.card).unfolded(recipe.columns)
+    return (
+        sample.at_rate(recipe.card, recipe.learner.event_rate)
+        .grouped_by(recipe.group)
+        .counted(recipe.card)
+        .unfolded(recipe.columns)
+    )
 
 
 def usual_repeats(card: Card, sample: Sample) -> int:

@@ -21,6 +21,7 @@ from pslpipe_plugins.validation.predictions import Predictions, predictions_by_s
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
 from pslpipe_plugins.validation.sample import Sample, survey_setting
 from pslpipe_plugins.validation.stability import stability_index
+from pslpipe_plugins.validation.subgroups import drift_section, subgroup_sections, subgroups_of
 
 
 def evaluate(
@@ -33,13 +34,16 @@ def evaluate(
     by: str | None = None,
     scorers: Sequence[str] = (),
     compare: Any = None,
+    event_rate: float | None = None,
     true_labels: bool = False,
     survey_weights: bool | None = None,
+    source: str = "on outside data",
 ) -> Validation:
     """Judge a card, or a fitted list, on rows that it never saw. Without `y`, only the population's shift is measured.
 
     For a PU card the labels are taken to be positive-unlabelled too, unless `true_labels` is set. `compare` is
-    another card, to be judged on the same rows.
+    another card, to be judged on the same rows. `event_rate` is the true one, if these rows were down-sampled.
+    `source` says in the titles which rows they are.
     """
     card = getattr(card, "card_", card)
     blind = np.zeros(Table(X).n_rows)
@@ -48,17 +52,23 @@ def evaluate(
     sample.require_explained_weights(card)
     if y is not None and groups is None:
         sample = sample.grouped_by(_group_in(sample, card))
-    sample = sample.counted(None if y is None else card)
-    shift = Section("Population stability index, beside the most that chance gives", stability_index(card, sample))
+    sample = sample.at_rate(card, None if y is None else event_rate).counted(None if y is None else card)
+    held_out, subgroups = HeldOut.of(card, sample.X), None if by is None else subgroups_of(sample, by, card.columns)
+    shifts = {
+        "psi": Section("Population stability index, beside the most that chance gives", stability_index(card, sample))
+    }
+    if subgroups is not None:
+        shifts["drift"] = drift_section(card, sample, held_out, subgroups)
     if y is None:
+        shifts |= {} if subgroups is None else subgroup_sections(card, sample, held_out, subgroups, None, source)
         return Validation(
-            card, {"rows": float(sample.row_weights().sum())}, {"psi": shift}, ["There is no outcome to judge by."]
+            card, {"rows": float(sample.row_weights().sum())}, shifts, ["There is no outcome to judge by."]
         )
     if not card.multiclass and not sample.labels(card).any():
         raise DataError(f"No row has the outcome {card.outcome.event!r}, so the card cannot be judged.")
     names, is_corrected = figure_names(card, scorers, sample), bool(card.prior) and not true_labels
-    is_own, held_out = is_trained_on(card, sample), HeldOut.of(card, sample.X)
-    rows = ("on its own training rows, so optimistic" if is_own else "on outside data") + CORRECTED * is_corrected
+    is_own = is_trained_on(card, sample)
+    rows = ("on its own training rows, so optimistic" if is_own else source) + CORRECTED * is_corrected
     values, variances = np.stack([with_spread(stage, names) for stage in predictions_by_stage(card, sample)], axis=1)
     index = pd.RangeIndex(len(card.stages), name="stage")
     stages = with_intervals(values, variances, index, names, class_sizes(card, sample))
@@ -69,17 +79,14 @@ def evaluate(
         theirs = Predictions.of(risks_of_other(other, card, sample)[:, None], card, sample.for_judging(card))
     if not card.multiclass:
         sections["totals"] = breakdowns.at_each_total(card, sample, rows)
-    if by is not None:
-        frame = breakdowns.by_subgroup(card, sample, risks, breakdowns.subgroups_of(sample, by, card.columns), names)
-        sections["subgroups"] = Section(f"The whole card by subgroup, {rows}", frame)
+    if subgroups is not None:
+        sections |= subgroup_sections(card, sample, held_out, subgroups, names, rows)
     cohort, predictions = cohort_of(card, sample), Predictions.of(risks, card, sample)
     notes = [size_for_judging(card, sample), *caveats_of(card, is_corrected)]
     if card.outcome.against_rest and not card.outcome.blanks_allowed:
         others = pd.unique(np.asarray(sample.y)[sample.labels(card) == 0])
         notes.append(f"These labels count as no event: {', '.join(map(repr, others.tolist()))}.")
-    result = Validation(
-        card, cohort, sections | {"psi": shift}, notes, predictions, {"external": not is_own}, rows, theirs
-    )
+    result = Validation(card, cohort, sections | shifts, notes, predictions, {"external": not is_own}, rows, theirs)
     return with_further(result, sample, held_out)
 
 
@@ -98,6 +105,7 @@ def recalibrate(
         "guide": None,
         "pu": None,
         "prior": None,
+        "event_rate": None,
         "survey_weights": survey_setting(card, survey_weights),
     }
     basis = basis_for(card, X, y, sample_weight, **settings)

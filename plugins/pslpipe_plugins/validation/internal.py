@@ -33,6 +33,7 @@ from pslpipe_plugins.validation.recipes import recipe_of
 from pslpipe_plugins.validation.resampling import refits, stage_index, stage_rows
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
 from pslpipe_plugins.validation.sample import Sample, survey_setting
+from pslpipe_plugins.validation.subgroups import subgroup_sections, subgroups_of
 
 # Below this many rows over all resamples, starting processes costs more than it saves.
 PARALLEL_ROWS = 300_000
@@ -77,7 +78,7 @@ def validate(
     recipe = recipe_of(estimator, sample)
     sample, other = resampled(recipe, sample), getattr(compare, "card_", compare)
     names, seed, n_stages = figure_names(card, scorers, sample), recipe.seed, len(card.questions)
-    subgroups = None if by is None else breakdowns.subgroups_of(sample, by, recipe.columns)
+    subgroups = None if by is None else subgroups_of(sample, by, recipe.columns)
     theirs = (
         None
         if other is None
@@ -124,8 +125,7 @@ def validate(
             card, sample, f"on the training rows{CORRECTED if card.prior else ''}"
         )
     if subgroups is not None:
-        frame = breakdowns.by_subgroup(card, sample, held_out.risks[0], subgroups, names)
-        sections["subgroups"] = Section(f"The whole card by subgroup, {rows}", frame)
+        sections |= subgroup_sections(card, sample, held_out, subgroups, names, rows)
 
     if recipe.searches or recipe.is_optimistic:
         notes = [size_for_learning(card, sample, recipe.columns, stages["log-loss"].iloc[-1])]

@@ -3,7 +3,7 @@
 import attrs
 import pandas as pd
 
-from pslpipe import Card
+from pslpipe import Card, registry
 from pslpipe_plugins.validation.cohort import cohort_by_outcome, observed_against_expected
 from pslpipe_plugins.validation.decisions import HeldOut, decision_sections
 from pslpipe_plugins.validation.kinds import kind_of
@@ -27,8 +27,12 @@ def overview(
 
 
 def with_further(result: Validation, sample: Sample, held_out: HeldOut) -> Validation:
-    """With what the card's kind of outcome adds."""
-    if (kind := kind_of(result.card)) is None:
-        return result
-    sections, plots = kind.further(result.card, sample.y, held_out.risks[0, :, 0], sample.row_weights(), result.rows)
-    return attrs.evolve(result, sections=result.sections | sections, plots=plots, notes=[*result.notes, kind.caveat()])
+    """With what the card's kind of outcome adds, and what other plugins do."""
+    found = [assess(result, sample, held_out) for assess in registry().family("assessments").working()]
+    if kind := kind_of(result.card):
+        found.append(kind.further(result.card, sample.y, held_out.risks[0, :, 0], sample.row_weights(), result.rows))
+    sections = {name: section for further in found for name, section in further.sections.items()}
+    notes = [*result.notes, *([kind.caveat()] if kind else [])]
+    return attrs.evolve(
+        result, sections=result.sections | sections, plots=[p for further in found for p in further.plots], notes=notes
+    )

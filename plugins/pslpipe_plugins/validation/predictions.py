@@ -88,7 +88,11 @@ class Predictions:
 
 def headline_names(card: Card) -> list[str]:
     kind = kind_of(card)
-    return [*(kind.figure_names if kind else ()), *HEADLINE_SCORERS]
+    return [
+        *(kind.figure_names if kind else ()),
+        *card.extensions.get("validation", {}).get("scorers", ()),
+        *HEADLINE_SCORERS,
+    ]
 
 
 def label_frequency(card: Card, sample: Sample) -> float:

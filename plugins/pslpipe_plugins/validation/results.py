@@ -22,6 +22,7 @@ HEADINGS |= {"ppv": "PPV", "npv": "NPV", "psi": "PSI", "stage": "questions"}
 HEADINGS |= {"net_benefit": "net benefit", "threshold": "  at a threshold of"}
 HEADINGS |= {f"{name}_of_other": "  of the other" for name in ("auc", "brier", "net_benefit")}
 HEADINGS |= {f"{name}_difference": "  difference" for name in ("auc", "brier", "net_benefit")}
+HEADINGS |= {"gini": "Gini", "ks": "KS"}
 CORRECTED = ", corrected for the prior"
 SHARES = {
     "risk",
@@ -36,7 +37,9 @@ SHARES = {
     "at a threshold of",
     "threshold",
 }
+SHARES |= {"bad rate", "their bad rate", "approved", "bad declined", "below", "false alarms", "misses"}
 COUNTS = {"rows", "events", "expected", "at risk"}
+WORDS = {"usual conditions", "band", "shifted"}
 TWO_DIGITS = {"calibration-slope", "calibration-intercept", "O/E", "LR+", "LR−"}
 
 
@@ -60,8 +63,9 @@ class Section:
         return self.frame.reset_index().to_dict("records")
 
     def __str__(self) -> str:
-        left = (0, 2) if "usual conditions" in self.frame else (0,)
-        return f"{paragraph(self.title)}\n{aligned(self.rows(), left)}"
+        rows = self.rows()
+        left = [place for place, name in enumerate(rows[0]) if not place or name in WORDS]
+        return f"{paragraph(self.title)}\n{aligned(rows, left)}"
 
 
 @attrs.frozen(eq=False)
@@ -140,5 +144,7 @@ def _cell(name: str, row: "pd.Series[Any]") -> str:
 def _number(name: str, value: float) -> str:
     if name in SHARES:
         return percent(value)
-    digits = 0 if name in COUNTS else 2 if name in TWO_DIGITS else 3
+    if name == "points":
+        return f"{value:g}"
+    digits = 0 if name in COUNTS else 2 if name in TWO_DIGITS or name.endswith(" ratio") else 3
     return f"{round(value, digits) + 0:,.{digits}f}"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pslpipe import Card, DataError, FloatArray, IntArray
+from pslpipe.plugin import require_number
 from pslpipe.table import (
     MISSING_SPELLINGS,
     Column,
@@ -15,6 +16,7 @@ from pslpipe.table import (
     WeightSums,
     are_frequencies,
     as_labels,
+    at_event_rate,
     cell_key,
     distinct,
     is_tally,
@@ -50,6 +52,7 @@ class Sample:
     unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
     survey: bool | None = None  # whether even whole weights are sampling weights, if the user has said
     n_dropped: int = 0  # the rows of its file that had no outcome
+    later: "Sample | None" = None  # rows that were held back for a test out of time
     as_classes: bool = False  # whether `y` already says which rows have the event
     _judged: dict[Any, Self] = attrs.field(factory=dict, init=False)
     _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
@@ -140,6 +143,13 @@ class Sample:
         place = np.arange(copies.sum()) - np.repeat(np.cumsum(copies) - copies, copies)
         shares = np.repeat(weights // copies, copies) + (place < np.repeat(weights % copies, copies))
         return attrs.evolve(self.take(np.repeat(np.arange(len(self)), copies)), weights=shares)
+
+    def at_rate(self, card: Card, rate: float | None) -> Self:
+        """With the weights that undo a down-sampling, given the true `rate` of events."""
+        if rate is None:
+            return self
+        require_number("The event rate", rate, 1e-9, 1 - 1e-9)
+        return attrs.evolve(self, weights=at_event_rate(self.row_weights(), self.labels(card), rate), survey=True)
 
     def counted(self, card: Card | None) -> Self:
         """Without the rows of weight 0, and with weights whose sum says how many rows' worth of evidence there is.

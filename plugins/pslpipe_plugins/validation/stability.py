@@ -8,6 +8,7 @@ from pslpipe_plugins.validation.sample import Sample
 
 # Added to each count, so that a total that one side lacks does not make the index infinite.
 HALF_A_ROW = 0.5
+MOST_TOTALS = 100
 DRAWS = 2000
 FALSE_ALARMS = 0.01  # for the whole table
 # The customary limits, which hold for what chance does not explain.
@@ -20,7 +21,14 @@ def stability_index(card: Card, sample: Sample) -> pd.DataFrame:
     for k, (table, totals) in enumerate(zip(card.stages[card.default_stage], card.totals_of(answers), strict=True)):
         name = f"total of {card.outcome.classes[k]}" if card.multiclass else "total"
         new = np.bincount(np.searchsorted(table.totals, totals), weights, len(table.totals)).astype(float)
-        counts[name] = np.add(table.events, table.non_events), new
+        old = np.add(table.events, table.non_events)
+        # A long scale goes by tenths of the training rows, as lenders have it.
+        tenth = (
+            ((old.cumsum() - old / 2) / old.sum() * 10).clip(max=9).astype(int)
+            if len(old) > MOST_TOTALS
+            else np.arange(len(old))
+        )
+        counts[name] = np.bincount(tenth, old).astype(float), np.bincount(tenth, new).astype(float)
     for question, given, trained in zip(card.questions, answers, card.answer_counts, strict=False):
         name = question.title if question.title not in counts else f"{question.title} ({len(counts)})"
         counts[name] = np.array(trained), np.bincount(given, weights, len(trained)).astype(float)

@@ -64,18 +64,22 @@ class ValidateStep:
         report: str | None,
         **options: Any,
     ) -> None:
+        from pslpipe import load
+
         folds = DEFAULT_FOLDS if folds is None else folds
+        options["compare"] = options["compare"] and load(options["compare"])
+        if run.sample.later:
+            _test_out_of_time(run, report, options)
+            report, options = None, {}
         if not (validate or report or bootstrap is not None or any(options.values())):
             _add_summary(run, folds, repeats)
             return
-        from pslpipe import load
         from pslpipe_plugins.validation import internal
         from pslpipe_plugins.validation.cross_validation import resampled, usual_repeats
         from pslpipe_plugins.validation.recipes import recipe_of
 
         sample, refits = run.sample, DEFAULT_REFITS if bootstrap is None else bootstrap
         repeats = repeats or usual_repeats(run.estimator.card_, resampled(recipe_of(run.estimator, sample), sample))
-        options["compare"] = options["compare"] and load(options["compare"])
         with progress("Validating", folds * repeats + refits) as advance:
             result = internal.validate(
                 run.estimator,
@@ -92,6 +96,19 @@ class ValidateStep:
         run.text.append(str(result))
         run.content["validation"] = result.to_dict()
         write_report(report, result)
+
+
+def _test_out_of_time(run: Run, report: str | None, options: dict[str, Any]) -> None:
+    """The report is then that of the later rows."""
+    from pslpipe_plugins.validation.external import evaluate
+
+    later, estimator = run.sample.later, run.estimator
+    assert later
+    rows = {"groups": later.groups, "survey_weights": later.survey, "event_rate": estimator.event_rate}
+    result = evaluate(estimator, later.X, later.y, later.weights, source="on the later rows", **rows, **options)
+    run.text.append(str(result.with_dropped(run.sample.n_dropped)))
+    run.content["out_of_time"] = result.to_dict()
+    write_report(report, result.with_dropped(run.sample.n_dropped))
 
 
 def _add_summary(run: Run, folds: int, repeats: int | None) -> None:

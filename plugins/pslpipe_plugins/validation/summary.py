@@ -1,11 +1,12 @@
 """The short cross-validation that `pslpipe run` prints below every card."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pslpipe import FloatArray
+from pslpipe import Card, FloatArray
 from pslpipe.cli import progress
 from pslpipe_plugins.layout.words import paragraph
 from pslpipe_plugins.validation.cross_validation import (
@@ -19,7 +20,7 @@ from pslpipe_plugins.validation.cross_validation import (
 )
 from pslpipe_plugins.validation.decisions import decision_sections
 from pslpipe_plugins.validation.kinds import kind_of
-from pslpipe_plugins.validation.predictions import HEADLINE_SCORERS, Predictions, headline_names
+from pslpipe_plugins.validation.predictions import Predictions, headline_names
 from pslpipe_plugins.validation.recipes import recipe_of
 from pslpipe_plugins.validation.resampling import stage_index
 from pslpipe_plugins.validation.results import CORRECTED, HEADINGS, Section
@@ -32,7 +33,7 @@ def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -
     card, sample, folds = recipe.card, resampled(recipe, sample), []
     repeats = repeats or usual_repeats(card, sample)
     with progress("Cross-validating", n_folds * repeats) as advance:
-        for fold in cross_validate(recipe, sample, n_folds, repeats, headline_figures):
+        for fold in cross_validate(recipe, sample, n_folds, repeats, headline_figures(card)):
             folds.append(fold)
             advance()
     means = mean_over_folds([fold.stages for fold in folds])
@@ -49,5 +50,6 @@ def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -
     return "\n\n".join([paragraph(headline), *texts]), scheme | {"corrected_for_prior": bool(card.prior)} | frames
 
 
-def headline_figures(predictions: Predictions) -> FloatArray:
-    return np.array([predictions.score(name) for name in (*predictions.own_figures, *HEADLINE_SCORERS)])
+def headline_figures(card: Card) -> Callable[[Predictions], FloatArray]:
+    names = headline_names(card)
+    return lambda predictions: np.array([predictions.score(name) for name in names])
