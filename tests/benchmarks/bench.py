@@ -6,6 +6,7 @@ from pathlib import Path
 
 import features
 import peers
+import scorecards
 import studies
 from harness import packaged_tables
 from sources import HELD, TUNE
@@ -13,7 +14,7 @@ from sources import HELD, TUNE
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(studies.studies, peers.small, peers.large, peers.scaling, peers.unlabelled),
+        *(studies.studies, peers.small, peers.large, peers.scaling, peers.unlabelled, scorecards.scorecards),
         *(features.components, features.interfaces, features.honesty),
         *(features.sturdiness, features.priors, features.cluster),
     )

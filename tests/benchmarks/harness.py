@@ -15,6 +15,7 @@ PEERS = {
     "imodels": ["imodels==3.0.4", "scikit-learn<1.10", "numba", "six"],
     "fasterrisk": ["fasterrisk==0.1.10", "pandas", "scikit-learn"],
     "scikit-psl": ["scikit-psl==0.7.2", "pandas", "scikit-learn"],
+    "optbinning": ["optbinning==1.0.*"],
     "pulearn": ["pulearn==0.2.0", "pandas"],
 }
 

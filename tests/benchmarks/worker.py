@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import read, seconds
+from scorecards import scorecard_folds, scorecard_large
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 
 
@@ -148,8 +149,5 @@ def unlabelled(library, path):
 if __name__ == "__main__":
     library, job, *arguments = sys.argv[1:]
     warnings.showwarning = lambda *_, **__: None  # a peer overrides the filters
-    print(
-        json.dumps(
-            {"cross_validate": cross_validate, "large": large, "unlabelled": unlabelled}[job](library, *arguments)
-        )
-    )
+    jobs = {one.__name__: one for one in (cross_validate, large, unlabelled, scorecard_folds, scorecard_large)}
+    print(json.dumps(jobs[job](library, *arguments)))
