@@ -147,12 +147,12 @@ def test_an_exporter_may_give_bytes_and_is_found_by_its_suffix(cli, monkeypatch,
     def zipped(card, stage):
         return b"PK\x03\x04\xff" + bytes([stage])
 
-    zipped.suffix = ".xlsx"
+    zipped.suffix = ".ods"
     monkeypatch.setitem(registry().family("exporters").claims, "zipped", {"test": Component("zipped", "", zipped)})
     psl = fit(*clinic())
     psl.save("card.json")
-    cli("export", "card.json", "--out", "card.xlsx", "--stage", 2)
-    assert (tmp_path / "card.xlsx").read_bytes() == psl.export("zipped", 2) == b"PK\x03\x04\xff\x02"
+    cli("export", "card.json", "--out", "card.ods", "--stage", 2)
+    assert (tmp_path / "card.ods").read_bytes() == psl.export("zipped", 2) == b"PK\x03\x04\xff\x02"
     assert "would not be a .xlsx" in cli("export", "card.json", "--to", "sql", "--out", "a.xlsx", exits=2).stderr
 
 

@@ -65,7 +65,10 @@ class Dialect:
         bare = f"RTRIM(REPLACE({word}, '%', ' '))"
         if self.name == "tsql":
             return f"TRY_CAST({bare} AS FLOAT)"
-        is_decimal = self._translated(f"x ~ '{DECIMAL}'", bare)
+        # sqlglot would write MySQL's own function, which MariaDB lacks.
+        is_decimal = (
+            f"{bare} REGEXP '{DECIMAL}'" if self.name == "mysql" else self._translated(f"x ~ '{DECIMAL}'", bare)
+        )
         return f"CASE WHEN {is_decimal} THEN {self.double(bare)} END"
 
     def _translated(self, template: str, operand: str) -> str:

@@ -14,6 +14,7 @@ from pslpipe_plugins.exporters.dialects import DIALECTS, Dialect
 
 # What each part of a question with `either` comes to.
 MET, NOT_MET, NOT_KNOWN = 1, 0, -1
+FEW_RUNS = 5
 Columns = dict[str, str]  # each one's expression, by its name
 
 
@@ -155,15 +156,16 @@ def _either(place: int, lookup: Lookup, points: Sequence[Any]) -> str:
 
 
 def _by_total(sql: Dialect, total: str, values: Mapping[Any, Any]) -> str:
-    """NULL where the total is."""
-    cases = []
-    for value, run in groupby(values, key=values.__getitem__):
-        first, *others = run
+    """NULL where the total is. It names the total as seldom as it can, since a database may work it out each time."""
+    literals = {}
+    for reached, value in values.items():
         literal = sql.literal(value)
         # Some databases take a long decimal for an exact one, which then overflows in a division.
-        literal += "e0" if isinstance(value, float) and "e" not in literal else ""
-        cases.append((f"{total} BETWEEN {first} AND {others[-1]}" if others else f"{total} = {first}", literal))
-    return _case(cases)
+        literals[reached] = literal + "e0" * (isinstance(value, float) and "e" not in literal)
+    runs = [(list(run)[-1], literal) for literal, run in groupby(literals, key=literals.__getitem__)]
+    if len(runs) <= FEW_RUNS:
+        return _case([(f"{total} <= {last}", literal) for last, literal in runs])
+    return _case([(str(reached), literal) for reached, literal in literals.items()]).replace("CASE", f"CASE {total}", 1)
 
 
 def _of_classes(sql: Dialect, classes: Sequence[Any]) -> Columns:
