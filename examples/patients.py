@@ -32,3 +32,10 @@ study.assign(years=np.minimum(death, loss).round(2), died=(death < loss) * 1, pa
 
 Path("costs.csv").write_text("column,cost\nage,1\nmarker,25\nward,1\nsmoker,1\nweight,2\n")
 Path("actions.txt").write_text("open\ncopy\npaste\nsave\n" * 3 + "open\ncopy\nscroll\npaste\nsave\nopen\npaste\nsave\n")
+
+loans = pd.DataFrame({"opened": rng.choice(pd.date_range("2024-01-01", "2024-12-31"), n := 6000)})
+loans["bureau"], loans["income"] = rng.normal(680, 60, n).round(), rng.lognormal(10.5, 0.5, n).round(-2)
+loans["region"], no_hit = rng.choice(["coast", "city", "hills"], n), rng.random(n) < 0.05
+log_odds = np.where(no_hit, 1, (680 - loans.bureau) / 60) - np.log(loans.income / 36_000) - 3
+loans["bureau"], loans["bad"] = loans.bureau.mask(no_hit, -9999), (log_odds + rng.logistic(size=n) > 0) * 1
+loans.to_csv("applications.csv", index=False)
