@@ -195,6 +195,15 @@ class CardData:
 
     def bounds(self, stage: int, level: float = 0.95) -> tuple[FloatArray, FloatArray]:
         """The lower and the upper bound on the risk at each of a stage's totals."""
+        if (stage, level) not in self._bounds:
+            self._bounds[stage, level] = self._bounds_of(stage, level)
+        return self._bounds[stage, level]
+
+    @cached_property
+    def _bounds(self) -> dict[tuple[int, float], tuple[FloatArray, FloatArray]]:
+        return {}
+
+    def _bounds_of(self, stage: int, level: float) -> tuple[FloatArray, FloatArray]:
         (events,), (non_events,) = self.stages[0][0].events, self.stages[0][0].non_events
         share_counted = min(events / (events + non_events) / self.prior.share, 1) if self.prior else 1.0
         return self.stages[stage][0].bounds(level, share_counted, self.effective_rows)

@@ -60,21 +60,21 @@ def predict(
     options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
     answer_counts = [np.zeros(len(counts), int) for counts in card.answer_counts[: card.stage_number(stage)]]
 
+    stopping = Stopping(card, threshold, stage) if threshold is not None or stop_at_interval else None
+    results = scoring.Scoring(card, card.stage_number(stage), level, stopping, stop_at_interval)
+
     def scored_chunks() -> Iterator[dict[str, Any]]:
         for frame in read_chunks(data, options):
-            if threshold is None and not stop_at_interval:
-                scored = scoring.scored_rows(card, frame, stage, level)
-            else:
-                stopping = Stopping(card, threshold, stage)
-                scored = scoring.decided_rows(card, stopping, frame, level, stop_at_interval)
+            answers = card.answers(frame, stage)
+            scored = results(frame, answers)
             if reasons:
                 scored |= {
                     str(name): texts.values
                     for name, texts in card.reasons(frame, reasons, stage, adverse=adverse).items()
                 }
             yield scoring.with_kept(frame, keep, scored)
-            for counts, answers in zip(answer_counts, card.answers(frame, stage), strict=True):
-                counts += np.bincount(answers, minlength=len(counts))
+            for counts, given in zip(answer_counts, answers, strict=True):
+                counts += np.bincount(given, minlength=len(counts))
 
     write_table(scored_chunks(), out)
     for oddity in scoring.oddities(card, answer_counts):

@@ -1,17 +1,19 @@
 """Columns as the table that a file's name promises: CSV, TSV, Parquet or xlsx. Users' text stays text."""
 
 import gzip
-import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from typing import Any, BinaryIO, TextIO
+from contextlib import closing, nullcontext
+from itertools import groupby
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from pslpipe import limits
+from pslpipe import IntArray, limits
 from pslpipe.card import format_number
 from pslpipe.files import atomic_path
 from pslpipe.table import plain
@@ -25,10 +27,18 @@ LARGEST_SHEET_NUMBER = 10**15
 Columns = dict[str, Any]
 
 
+class Repeated(NamedTuple):
+    """A column whose rows hold `values[codes]`. Neighbours that share their `codes` are put into words together."""
+
+    values: Any
+    codes: IntArray
+
+
 def write_table(chunks: Iterable[Columns], path: str | None) -> None:
     """A file is written whole or not at all. Without one, CSV goes to standard output."""
     if path is None:
-        _write_delimited(chunks, sys.stdout, ",")
+        sys.stdout.flush()
+        _write_delimited(chunks, sys.stdout.buffer, ",")
         return
     name = path.lower()
     with atomic_path(path) as draft, draft.open("wb") as stream:
@@ -37,9 +47,8 @@ def write_table(chunks: Iterable[Columns], path: str | None) -> None:
         elif name.endswith(".xlsx"):
             _write_xlsx(chunks, stream)
         else:
-            target: Any = gzip.GzipFile("", "wb", 6, stream) if name.endswith(".gz") else stream
-            with io.TextIOWrapper(target, "utf-8", newline="") as text:
-                _write_delimited(chunks, text, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
+            with gzip.GzipFile("", "wb", 6, stream) if name.endswith(".gz") else nullcontext(stream) as target:
+                _write_delimited(chunks, target, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
 
 
 def beside_inputs(inputs: Columns, results: Columns) -> Columns:
@@ -53,22 +62,43 @@ def beside_inputs(inputs: Columns, results: Columns) -> Columns:
     return renamed
 
 
-def _write_delimited(chunks: Iterable[Columns], stream: TextIO, separator: str) -> None:
+def _write_delimited(chunks: Iterable[Columns], stream: Any, separator: str) -> None:
     for number, columns in enumerate(chunks):
         if number == 0:
-            stream.write(separator.join(map(_delimited_cell, columns)) + "\n")
-        texts = [_each_cell(cells, _delimited_cell, "") for cells in columns.values()]
-        stream.writelines(separator.join(row) + "\n" for row in zip(*texts, strict=True))
+            stream.write(f"{separator.join(map(_delimited_cell, columns))}\n".encode())
+        parts = []
+        for _, run in groupby(map(_as_repeated, columns.values()), key=lambda cells: id(cells.codes)):
+            together = list(run)
+            texts = zip(*(_each_cell(cells.values, _delimited_cell, "") for cells in together), strict=True)
+            parts.append(Repeated([separator.join(row) + separator for row in texts], together[0].codes))
+        parts[-1] = parts[-1]._replace(values=[text[:-1] + "\n" for text in parts[-1].values])
+        cells = [pa.array(part.values, pa.large_string()).take(part.codes) for part in parts]
+        lines = pc.binary_join_element_wise(*cells, pa.scalar("", pa.large_string())) if len(cells) > 1 else cells[0]
+        if len(lines):
+            stream.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
+
+
+def _as_repeated(cells: Any) -> Repeated:
+    if isinstance(cells, Repeated):
+        return cells
+    try:
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
+    except (TypeError, NotImplementedError):  # lists or records
+        codes, values = pd.factorize(pd.Series(cells).map(str, na_action="ignore"), use_na_sentinel=False)
+    return Repeated(values, codes)
+
+
+def _in_full(cells: Any) -> Any:
+    return cells.values[cells.codes] if isinstance(cells, Repeated) else cells
 
 
 def _each_cell(cells: Any, convert: Any, gap: Any) -> list[Any]:
     """Each distinct value is converted once, and a card gives few of them."""
-    try:
-        codes, values = pd.factorize(cells)
-    except TypeError:  # lists or records
-        codes, values = pd.factorize(pd.Series(cells).map(str, na_action="ignore"))
-    converted: list[Any] = np.array([*map(convert, values.tolist()), gap], dtype=object)[codes].tolist()
-    return converted
+    values, codes = _as_repeated(cells)
+    converted = [
+        gap if is_gap else convert(value) for value, is_gap in zip(values.tolist(), pd.isna(values), strict=True)
+    ]
+    return list(np.array(converted, dtype=object)[codes])
 
 
 def _delimited_cell(value: object) -> str:
@@ -80,10 +110,14 @@ def _delimited_cell(value: object) -> str:
 
 
 def _write_parquet(chunks: Iterable[Columns], stream: BinaryIO) -> None:
-    import pyarrow as pa
     import pyarrow.parquet
 
-    tables = [pa.Table.from_pandas(pd.DataFrame(columns), preserve_index=False) for columns in chunks]
+    tables = [
+        pa.Table.from_pandas(
+            pd.DataFrame({name: _in_full(cells) for name, cells in columns.items()}), preserve_index=False
+        )
+        for columns in chunks
+    ]
     pyarrow.parquet.write_table(pa.concat_tables(tables, promote_options="permissive"), stream)
 
 

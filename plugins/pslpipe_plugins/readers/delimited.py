@@ -10,18 +10,22 @@ from pathlib import Path
 
 import attrs
 import pandas as pd
+import pyarrow as pa
 
 from pslpipe import DataError, ReadOptions
 from pslpipe.table import cell_key
 from pslpipe_plugins.readers import splitting
 from pslpipe_plugins.readers.encoding import encoding_of
-from pslpipe_plugins.readers.grid import frames
+from pslpipe_plugins.readers.grid import Block, checked_last, frames, number_reader, typed_frame
 from pslpipe_plugins.readers.header import SAMPLE_ROWS, find_header
+from pslpipe_plugins.readers.numbers import NumberReader
 from pslpipe_plugins.readers.other_formats import refuse_other_formats
+from pslpipe_plugins.readers.plain import Plain, PlainBlock, plain_blocks, plain_columns
 from pslpipe_plugins.readers.splitting import TextFile
 
 SEPARATORS = ",;\t|"
 # The detector is slow, so it sees only the start of a file, and of each long line.
+ENCODING_BYTES = 2**18
 DETECTED_LINES, DETECTED_CHARACTERS = 30, 2000
 
 
@@ -49,19 +53,55 @@ def _read(file: TextFile, options: ReadOptions) -> Iterator[pd.DataFrame]:
     header = find_header(rows, options)
     width = _width(header.cells, rows[header.n_rows :])
     header = attrs.evolve(header, cells=[*header.cells, *[""] * width][:width])
-    yield from frames(
-        header,
-        lambda: splitting.blocks(file, header.n_rows, width, options.skip_rows, lines),
-        options,
-        point_is_usual=separator in ", ",
+    n_above, names = header.n_rows, header.names(options)
+
+    def blocks(first: int = n_above) -> Iterator[Block]:
+        return splitting.blocks(file, first, width, options.skip_rows, lines)
+
+    numbers = number_reader(header, blocks, options, point_is_usual=separator in ", ")
+    plain = None
+    if splitting.is_regular(file, lines) and not options.skip_rows:
+        marks = (options.decimal or ".,").replace(separator, "")
+        plain = plain_columns(rows[n_above:], list(map(numbers.is_wanted, names)), marks, separator in ", ")
+    if plain:
+        # The last rows wait, since they may be totals.
+        waiting = None
+        try:
+            for block in plain_blocks(file, n_above, width, plain, options.chunk_rows):
+                if waiting is not None:
+                    yield waiting
+                waiting = _plain_frame(block, plain, names, n_above + 1, numbers)
+                n_above += len(waiting)
+            if waiting is not None:
+                yield checked_last(waiting, header, options)
+                return
+        except pa.ArrowInvalid:
+            if waiting is not None:
+                yield waiting
+    yield from frames(header, blocks(n_above), options, numbers)
+
+
+def _plain_frame(
+    block: PlainBlock, plain: Plain, names: list[str], first_row: int, numbers: NumberReader
+) -> pd.DataFrame:
+    index = pd.RangeIndex(first_row, first_row + block.numbers.shape[1])
+    frame = pd.DataFrame(block.numbers.T, index, [names[position] for position in plain.positions], copy=False)
+    numbers.settle(frame.columns, plain.mark)
+    if not block.texts.num_columns:
+        return frame
+    others = typed_frame(
+        [names[int(name)] for name in block.texts.column_names], [Block(block.texts, index.to_numpy())], numbers
     )
+    frame = pd.concat([frame, others.set_axis(index)], axis=1)[names]
+    frame.attrs = others.attrs
+    return frame
 
 
 def _first_block_beyond_ascii(path: Path) -> bytes:
     """Only such a block tells the encodings apart. Without one, any block will do."""
     with splitting.open_bytes(path) as stream:
-        block: bytes = stream.read(splitting.BLOCK_BYTES)
-        while block.isascii() and (following := stream.read(splitting.BLOCK_BYTES)):
+        block: bytes = stream.read(ENCODING_BYTES)
+        while block.isascii() and (following := stream.read(ENCODING_BYTES)):
             block = following
     return block
 

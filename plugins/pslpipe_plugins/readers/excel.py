@@ -13,7 +13,7 @@ import python_calamine
 from pslpipe import DataError, ReadOptions
 from pslpipe.errors import no_such
 from pslpipe.table import cell_key
-from pslpipe_plugins.readers.grid import Block, frames
+from pslpipe_plugins.readers.grid import Block, frames, number_reader
 from pslpipe_plugins.readers.header import SAMPLE_ROWS, find_header
 from pslpipe_plugins.readers.other_formats import refuse_other_formats
 from pslpipe_plugins.readers.sheet_formats import Merge, formats_of, is_ods
@@ -50,7 +50,7 @@ class Excel:
             for start in range(header.n_rows, len(rows), BLOCK_ROWS):
                 yield Block.of_rows(rows[start : start + BLOCK_ROWS], start + 1)
 
-        yield from frames(header, blocks, options, point_is_usual=True)
+        yield from frames(header, blocks(), options, number_reader(header, blocks, options, point_is_usual=True))
 
 
 def _sheet(book: Any, options: ReadOptions, path: Path) -> Any:

@@ -26,36 +26,46 @@ class Block(NamedTuple):
         return cls(pa.table(columns, list(map(str, range(len(columns))))), np.arange(len(rows)) + first_number)
 
 
-def frames(
+def number_reader(
     header: Header, blocks: Callable[[], Iterable[Block]], options: ReadOptions, *, point_is_usual: bool
-) -> Iterator[pd.DataFrame]:
-    """`blocks` is called a second time if a chunk leaves a column's decimal mark open."""
-    names = header.names(options)
+) -> NumberReader:
+    """`blocks` gives the whole file, and is called if a chunk leaves a column's decimal mark open."""
 
     def whole_file() -> Iterator[Any]:
-        return (_only_cases(block, header, options).cells.rename_columns(names) for block in blocks())
+        return (_only_cases(block, header, options).cells.rename_columns(header.names(options)) for block in blocks())
 
-    numbers = NumberReader(options, point_is_usual, whole_file)
+    return NumberReader(options, point_is_usual, whole_file)
+
+
+def frames(
+    header: Header, blocks: Iterable[Block], options: ReadOptions, numbers: NumberReader
+) -> Iterator[pd.DataFrame]:
+    names = header.names(options)
     pending: list[Block] = []
     n_dropped = 0
-    for raw in blocks():
+    for raw in blocks:
         block = _only_cases(raw, header, options)
         n_dropped += len(raw.row_numbers) - len(block.row_numbers)
         if len(block.row_numbers):
             pending.append(block)
         # Two blocks wait, so that the last chunk has rows enough to tell a totals row from a case.
         if options.chunk_rows and sum(len(ready.row_numbers) for ready in pending[:-2]) >= options.chunk_rows:
-            yield _frame(names, pending[:-2], numbers)
+            yield typed_frame(names, pending[:-2], numbers)
             pending = pending[-2:]
-    last = _frame(names, pending, numbers)
+    last = checked_last(typed_frame(names, pending, numbers), header, options)
     pending.clear()
-    if not options.keep_last_row:
-        refuse_totals_row(last)
     if n_dropped:
         warnings.warn(f"Left out {n_dropped:,} empty, skipped or repeated header row(s).", PslpipeWarning, stacklevel=2)
-    unnamed = [name for name, cell in zip(names, header.cells, strict=True) if not cell.strip()]
-    empty = [name for name in unnamed if _is_blank(last[name]) and not options.chunk_rows]
-    yield last.drop(columns=empty) if empty else last
+    yield last
+
+
+def checked_last(frame: pd.DataFrame, header: Header, options: ReadOptions) -> pd.DataFrame:
+    """A file's last frame, which must not end in totals. If it is the whole file, it loses its empty, unnamed columns."""
+    if not options.keep_last_row:
+        refuse_totals_row(frame)
+    unnamed = [name for name, cell in zip(frame.columns, header.cells, strict=True) if not cell.strip()]
+    empty = [name for name in unnamed if not options.chunk_rows and _is_blank(frame[name])]
+    return frame.drop(columns=empty) if empty else frame
 
 
 def _only_cases(block: Block, header: Header, options: ReadOptions) -> Block:
@@ -77,7 +87,7 @@ def _rows_equal_to(table: Any, texts: Collection[str]) -> IntArray:
     return rows
 
 
-def _frame(names: list[str], blocks: list[Block], numbers: NumberReader) -> pd.DataFrame:
+def typed_frame(names: list[str], blocks: list[Block], numbers: NumberReader) -> pd.DataFrame:
     if not blocks:
         return pd.DataFrame(columns=names, dtype="str")
     cells = pa.concat_tables(block.cells for block in blocks).rename_columns(names)

@@ -12,7 +12,7 @@ from pslpipe.table import MISSING_SPELLINGS, PADDING, cell_key
 SAMPLE_ROWS = 200
 # So many rows and columns show what kind of cells a table has.
 JUDGED_ROWS, JUDGED_COLUMNS = 30, 200
-SEARCHED_CELLS = 200_000
+SEARCHED_CELLS, SEARCHED_ROWS = 200_000, 10
 NUMBER = re.compile(r"[-+−$€£¥ ]*[.,]?\d[\d.,' ]*(e[-+]?\d+)?[ %$€£¥]*")
 Row = Sequence[str]
 
@@ -67,8 +67,12 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
 
 def _first_row_of_table(rows: Sequence[Row], expected: set[str]) -> int:
     """The row with most of the expected names, or else the first that is about as full as any."""
+    rows = rows[: max(SEARCHED_ROWS, SEARCHED_CELLS // max(map(len, rows)))]
     filled = [len(row) - list(map(str.strip, row)).count("") for row in rows]
-    named = [len(expected.intersection(map(cell_key, row))) for row in rows[: 1 + SEARCHED_CELLS // max(filled)]]
+    named = [
+        len(expected.intersection(cell.strip(PADDING).lower() if cell.isascii() else cell_key(cell) for cell in row))
+        for row in rows
+    ]
     if any(named):
         return max(range(len(named)), key=lambda i: (named[i], filled[i]))
     least = max(min(2, max(filled)), 2 * max(filled) / 3)

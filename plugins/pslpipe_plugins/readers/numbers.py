@@ -55,14 +55,18 @@ class NumberReader:
 
     def read(self, table: Any, row_numbers: IntArray) -> Any:
         def converted(name: str, cells: Any) -> Any:
-            values = self._values(name, cells, row_numbers) if self._is_wanted(name) else None
+            values = self._values(name, cells, row_numbers) if self.is_wanted(name) else None
             return cells if values is None else values
 
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             each = pool.map if len(table) > THREADED_ROWS else map
             return pa.table(list(each(converted, table.column_names, table.columns)), table.column_names)
 
-    def _is_wanted(self, name: str) -> bool:
+    def settle(self, names: Iterable[str], mark: str) -> None:
+        """Note the decimal mark of columns that were read elsewhere."""
+        self._marks |= dict.fromkeys(names, frozenset(mark))
+
+    def is_wanted(self, name: str) -> bool:
         key = cell_key(name)
         return key not in self._as_text and (self._as_numbers is None or key in self._as_numbers)
 
@@ -130,7 +134,7 @@ class NumberReader:
     def _marks_in_whole_file(self) -> dict[str, frozenset[str]]:
         marks: dict[str, frozenset[str]] = {}
         for table in self._whole_file():
-            for name in filter(self._is_wanted, table.column_names):
+            for name in filter(self.is_wanted, table.column_names):
                 marks[name] = self._numerals(name, table[name], marks.get(name)).marks
         return marks
 

@@ -84,11 +84,14 @@ class TextFile:
         return n_separators == (len(row) - 1) * (len(lines) - 1) > 1 and not is_prose
 
 
+def is_regular(file: TextFile, head: list[str]) -> bool:
+    """Whether Arrow may split it. That skips lines, not rows, and takes a quote after a space for text."""
+    return not file.aligned and not any(line.count('"') % 2 or f'{file.separator} "' in line for line in head)
+
+
 def blocks(file: TextFile, n_above: int, width: int, skipped: Collection[int], head: list[str]) -> Iterator[Block]:
     """The rows after the first `n_above`. `head` holds the file's first lines."""
-    # Arrow skips lines, not rows, and takes a quote after a space for text.
-    is_plain = not file.aligned and not any(line.count('"') % 2 or f'{file.separator} "' in line for line in head)
-    if is_plain and width <= MOST_ARROW_COLUMNS:
+    if is_regular(file, head) and width <= MOST_ARROW_COLUMNS:
         with contextlib.suppress(pa.ArrowInvalid):
             for batch in _arrow_batches(file, n_above, width):
                 if any(holds(cells, b"\n") or holds(cells, b"\r") for cells in batch.columns):

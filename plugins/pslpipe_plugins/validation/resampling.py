@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from pslpipe import Card, DataError, IntArray
 from pslpipe_plugins.validation.recipes import Recipe
@@ -42,6 +41,11 @@ def refits(
     n_jobs: int | None = None,
 ) -> Iterator[Any]:
     """For each split, `measure(card, training rows, test rows)` with a card that knows only the training rows."""
+    if n_jobs == 1:
+        yield from (_refit(recipe, sample, split, measure) for split in splits)
+        return
+    from joblib import Parallel, delayed  # only here: a short command has no use for it
+
     jobs = (delayed(_refit)(recipe, sample, split, measure) for split in splits)
     yield from Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
 
