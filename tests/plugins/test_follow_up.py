@@ -14,7 +14,7 @@ from sksurv.util import Surv
 
 from pslpipe import PslpipeError, SurvivalScoringList, edit, evaluate, load, recalibrate, validate
 from pslpipe_plugins.outcomes.concordance import concordance_parts
-from pslpipe_plugins.outcomes.hazards import Grid, _incidence
+from pslpipe_plugins.outcomes.hazards import Grid, incidence
 from pslpipe_plugins.outcomes.incidence import cumulative_incidence
 from pslpipe_plugins.outcomes.regressions import cox_effects
 from tables import clinic, risk
@@ -153,7 +153,9 @@ def test_the_concordance_is_that_of_all_pairs(values):
 def test_the_incidence_is_that_of_many_small_steps(hazards, start):
     fine = np.repeat(hazards * [[2.0], [0.5]], 2000, axis=1)[:, int(start * 2000) : 10_000] / 2000
     expected = fine[0] @ np.exp(fine.sum(axis=0) / 2 - fine.sum(axis=0).cumsum())
-    assert _incidence(hazards, np.array([[2.0], [0.5]]), np.array([start]), 5)[0] == pytest.approx(expected, abs=1e-6)
+    assert incidence(hazards, np.zeros(6, int), np.array([[[2.0]], [[0.5]]]), np.array([start]), 5)[0] == pytest.approx(
+        expected, abs=1e-6
+    )
 
 
 def test_validation_sets_cox_beside_it_and_draws_the_groups():
@@ -178,7 +180,7 @@ def test_edits_and_recalibration_keep_the_horizons():
 def test_the_command_line(cli):
     X.assign(years=Y.time, died=Y.event).to_csv("t.csv", index=False)
     printed = cli("run", "t.csv", "--target", "died", "--time", "years", "--horizon", "5,1,8", "--out", "c.json").stdout
-    assert printed.startswith("Risk of died by years 5")
+    assert printed.startswith("Risk of died by years = 5")
     assert "Cross-validated: concordance" in printed
     card, scored = load("c.json"), pd.read_csv(io.StringIO(cli("predict", "c.json", "t.csv").stdout))
     assert risk(card, X) == pytest.approx(risk(PSL, X))
@@ -194,3 +196,42 @@ def test_the_command_line(cli):
     assert "concordance" in cli("evaluate", "c.json", "t.csv").stdout
     assert "concordance" in cli("edit", "c.json", "t.csv", "--cut", "age=65").stdout
     assert "--time 'years'" in cli("run", "t.csv", "--target", "died", exits=2).stderr
+
+
+@pytest.mark.parametrize("n", [20_000, 80_000])
+def test_the_risks_hold_where_the_hazards_cross(n):
+    rng = np.random.default_rng(1)
+    operated, dies_early = rng.random(n) < 0.5, rng.random(n) < 0.3
+    times = np.where(
+        operated, np.where(dies_early, rng.uniform(0, 0.2, n), rng.exponential(200, n)), 1 + rng.exponential(4.4, n)
+    )
+    loss, table = rng.uniform(0, 7, n), pd.DataFrame({"operated": operated})
+    psl = SurvivalScoringList([5, 1]).fit(table, pd.DataFrame({"time": np.minimum(times, loss), "event": times < loss}))
+    assert risk(psl, {"operated": [False, True]}) == pytest.approx(
+        pd.Series(times < 5).groupby(operated).mean(), abs=0.02
+    )
+    assert "do not suit the row “risk by 1”" in psl.describe()
+    assert "do not suit" not in PSL.describe()
+
+
+def test_no_label_becomes_a_competing_event_by_mistake():
+    states = np.select([Y.event == 1, Y.index % 3 == 0, Y.index % 3 == 1], ["relapse", "alive", "moved"], "died")
+    y = Y.assign(event=states)
+    for censored, message in [(None, "Which labels of 'event' mean censored"), ("alvie", "Did you mean 'alive'")]:
+        with pytest.raises(PslpipeError, match=message):
+            SurvivalScoringList(5, positive="relapse", censored=censored).fit(X, y)
+    psl = SurvivalScoringList(5, positive="relapse", censored=["alive", "moved"]).fit(X, y)
+    with pytest.raises(PslpipeError, match="no label of 'event' called 'censored'"):
+        evaluate(psl, X, y.replace({"alive": "censored"}))
+
+
+def test_a_published_score_gets_risks_by_the_horizon_and_is_compared(cli):
+    X.assign(years=Y.time, died=Y.event).to_csv("t.csv", index=False)
+    pd.DataFrame([("age", ">", 60, 1)], columns=["column", "operator", "value", "points"]).to_csv(
+        "score.csv", index=False
+    )
+    outcome = ["t.csv", "--target", "died", "--time", "years", "--horizon", 5]
+    cli("cascadize", "score.csv", *outcome, "--out", "score.json")
+    times, free = nonparametric.kaplan_meier_estimator(Y.event[X.age > 60] == 1, Y.time[X.age > 60])
+    assert risk(load("score.json"), {"age": 70})[0] == pytest.approx(1 - free[times <= 5][-1], abs=0.02)
+    assert "against the other" in cli("run", *outcome, "--compare", "score.json", "--bootstrap", 0).stdout

@@ -6,17 +6,22 @@ import click
 
 import pslpipe
 from pslpipe.cli import check_outputs, makes_card, reads_tables, takes_weights
+from pslpipe_plugins.commands.settings import column_orders
+from pslpipe_plugins.outcomes.step import OutcomeStep
 
 
 @reads_tables
 @makes_card
 @takes_weights
-@click.command()
+@click.command(params=list(OutcomeStep.options))
 @click.argument("points")
 @click.argument("data")
 @click.option("--target", required=True, metavar="COL", help="The column that the score predicts.")
 @click.option("--positive", metavar="LABEL", help="The label of the event.")
 @click.option("--higher-is-safer", is_flag=True, help="In this score, more points mean a lower risk.")
+@click.option(
+    "--ordered", multiple=True, callback=column_orders, metavar="TARGET=A,B,C", help="With --ordinal, the grades."
+)
 @click.option("--calibrator", default="smooth", show_default=True, metavar="NAME")
 @click.option("--stage-loss", default="log-loss", show_default=True, metavar="NAME")
 @click.option("--out", metavar="FILE", help="Save the card as JSON.")
@@ -48,6 +53,12 @@ def command(
     score = pslpipe.read_table(
         points, pslpipe.ReadOptions(expected=FIELDS, text=["column", "value", "item"], keep_last_row=True)
     )
+    learner = pslpipe.Learner(ordered=options.pop("ordered"))
+    kind = (
+        OutcomeStep()
+        .prepare(learner, target, **{str(o.name): options.pop(str(o.name)) for o in OutcomeStep.options})
+        .outcome
+    )
     codes = [item.column for item in read_items(score) if item.operator == "in"]
     sample = read_sample(
         data,
@@ -56,10 +67,14 @@ def command(
         weight=weight,
         survey=survey_weights,
         drop_blank=drop_blank_outcomes,
+        beside=kind.columns if kind else (),
     )
-    event = positive or evident_event(sample.y, caption=outcome_caption(sample, options["labels"]))
+    event = (
+        positive if kind else positive or evident_event(sample.y, caption=outcome_caption(sample, options["labels"]))
+    )
     settings: dict[str, Any] = {
         "positive": event,
+        "outcome": kind,
         "missing_values": attrs.evolve(reading, outcomes=[target]).markers_by_column(list(sample.X.columns)),
         "survey_weights": sample.survey,
         **options,

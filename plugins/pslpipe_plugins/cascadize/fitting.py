@@ -5,10 +5,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from pslpipe import Card, Condition, DataError, Question, Rule, SettingError
+from pslpipe import Card, Condition, DataError, Learner, Question, Rule, SettingError
 from pslpipe.card import whole_steps
-from pslpipe.pipeline import card_from_questions
-from pslpipe.table import Caption, Cohort, CohortReader, Column, Table, as_mapping
+from pslpipe.pipeline import card_from_questions, groundwork, with_weights_noted
+from pslpipe.table import Caption, Cohort, Column, Table
 from pslpipe_plugins.cascadize.items import Item, read_items
 from pslpipe_plugins.cascadize.ranges import without_ranges
 
@@ -21,6 +21,7 @@ def cascadize(
     *,
     positive: Any = None,
     higher_is_safer: bool = False,
+    outcome: Any = None,
     missing_values: Any = (),
     survey_weights: bool | None = None,
     threshold: float | None = None,
@@ -39,16 +40,18 @@ def cascadize(
     """
     items, table = read_items(score), Table(X)
     names = [table.names[table.find(item.column)] for item in items]
-    planner = CohortReader(
+    settings = Learner(
+        guide=None,
+        outcome=outcome,
         positive=positive,
-        kinds={name: "category" for name, item in zip(names, items, strict=True) if item.operator == "in"},
+        categorical=[name for name, item in zip(names, items, strict=True) if item.operator == "in"],
         missing_values=missing_values,
         survey_weights=survey_weights,
-        captions=as_mapping(labels),
+        labels=labels,
         include=names,
         ignore=set(table.names) - set(names),
-    )
-    cohort = planner.read(X, y, sample_weight)
+    ).settings()
+    cohort = settings.planner().read(X, y, sample_weight)
     if cohort.outcome.event is None:
         raise SettingError(
             "A score has one column of points. Name the class that it predicts with --positive (positive=)."
@@ -56,12 +59,13 @@ def cascadize(
     items = [item._replace(column=name) for name, item in zip(names, items, strict=True)]
     step = whole_steps([item.points for item in items]) * (-1 if higher_is_safer else 1)
     questions = [_question(together, cohort, step) for together in _by_question(items)]
-    card = card_from_questions(questions, cohort, reorder=True, **components)
+    target = None if outcome is None else groundwork(settings, settings.planner(), cohort)[1]
+    card = card_from_questions(questions, cohort, target, reorder=True, **components)
     _refuse_if_reversed(card)
     card = attrs.evolve(
         card, pipeline=card.pipeline | {"settings": card.pipeline["settings"] | {"survey_weights": survey_weights}}
     )
-    return card.with_choices(threshold, min_sensitivity, risk_groups)
+    return with_weights_noted(card, sample_weight).with_choices(threshold, min_sensitivity, risk_groups)
 
 
 def _by_question(items: Sequence[Item]) -> Iterable[list[Item]]:

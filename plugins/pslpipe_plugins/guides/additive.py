@@ -44,15 +44,20 @@ class Additive:
         responses: Sequence[Response],
         required: Sequence[int] = (),
         refresh: Refresh | None = None,
+        least_evidence: float = 0.0,
     ) -> tuple[list[Model], Design, IntArray, IntArray]:
-        """A model of each response, their design, the columns worth asking for, and each column's direction."""
+        """A model of each response, their design, the columns worth asking for, and each column's direction.
+
+        With `least_evidence`, nothing is fitted unless one column alone has so much.
+        """
         n_columns = len(rows.codes)
         weights = responses[0].weights
         design = design_of(rows, weights, np.arange(n_columns))
         evidence = np.array([marginal_evidence(response, design, prior_for(n_columns)) for response in responses])
         prior = prior_for(n_columns, density_of(evidence.max(axis=0)))
 
-        n_fitted = self.max_fitted if has_signal(evidence, responses) else 0
+        is_evident = evidence.max() > least_evidence if least_evidence else has_signal(evidence, responses)
+        n_fitted = self.max_fitted if is_evident else 0
         fitted = _largest(evidence.max(axis=0), n_fitted, required)
         if len(fitted) < n_columns:
             design = design_of(rows, weights, fitted)

@@ -33,8 +33,8 @@ class SurvivalScoringList(ScoredByConcordance):
     Parameters
     ----------
     horizon : a time, or several. The points are found for the first.
-    censored : the event column's label for censoring, if that is not 0, no or the like. With other labels beside it and
-        `positive`, those are competing events.
+    censored : the event column's label or labels for censoring, if not 0, no or the like. Any others beside
+        `positive` are competing events.
     """
 
     def __init__(self, horizon: Any = None, *, censored: Any = None, **settings: Any) -> None:

@@ -12,10 +12,10 @@ from pslpipe.counts import CodedRows
 from pslpipe.pipeline import Settings, Target, as_list
 from pslpipe.plugin import require_number
 from pslpipe.table import Cohort, Label, Outcome
-from pslpipe_plugins.guides.backfitting import Refresh
 from pslpipe_plugins.outcomes.concordance import concordance_parts
-from pslpipe_plugins.outcomes.guiding import Guided, blended, fit_guide, guides, soft_labels_of
-from pslpipe_plugins.outcomes.hazards import Grid, known_weights
+from pslpipe_plugins.outcomes.guiding import blended, guides, soft_labels_of
+from pslpipe_plugins.outcomes.hazard_model import HazardModel
+from pslpipe_plugins.outcomes.hazards import Grid, incidence, known_weights
 from pslpipe_plugins.outcomes.nested import Event, NestedTarget
 from pslpipe_plugins.outcomes.regressions import cox_effects
 from pslpipe_plugins.outcomes.times import CENSORED, COMPETING, EVENT, Times, read_times
@@ -33,14 +33,15 @@ def _horizons(setting: Any) -> list[float]:
 
 @attrs.frozen
 class FollowUp:
-    """The points are found for the first `horizon`. `time` names that column of `y`, and `event` and `censored` are
-    labels of the other. Any further label is a competing event.
+    """The points are found for the first `horizon`. `time` names that column of `y`, and the others give
+    the labels of its event column. Unless `competing` lists them, any further label is a competing event.
     """
 
     horizon: list[float] = attrs.field(default=None, converter=_horizons)
     time: str | None = None
     event: Label | None = None
-    censored: Label | None = None
+    censored: list[Any] = attrs.field(default=None, converter=as_list)
+    competing: list[Any] | None = None
     name = "follow-up"
     figure_names = ("concordance",)
 
@@ -72,23 +73,22 @@ class FollowUp:
         weights = np.ones(len(read.times)) if cohort.weights is None else cohort.weights
         is_large = self._by(read, horizons[0]).sum() >= ENOUGH_EVENTS
         grid = Grid.of(read.times, read.ends, horizons, until=horizons[0] if is_large else np.inf)
-        guide = _hazard_model(rows, grid, EVENT)
-        has_competing = (grid.ends == COMPETING).any()
-        relative = np.array([guide.odds, _hazard_model(rows, grid, COMPETING).odds if has_competing else guide.odds])
-        baselines = grid.baselines(weights, relative)
+        model = HazardModel.fit(rows, grid, horizons[0])
 
         events, main, guidance = [], horizons.index(self.horizon[0]), None
         for horizon in horizons:
-            shown, smoothed = grid.shares_by(horizon, baselines, relative), None
+            shown, smoothed = model.shares_by(horizon, rows.codes), None
             if guides(settings, rows):
-                risks = grid.risks_by(horizon, baselines, relative)
+                risks = model.risks_by(horizon, rows.codes)
                 smoothed = blended(shown, risks, weights, settings)
-                guidance = guide.labels(risks) if horizon == self.horizon[0] else guidance
+                guidance = soft_labels_of(risks, *model.guidance()) if horizon == self.horizon[0] else guidance
             by = format_number(horizon)
             events.append(
                 Event(f"risk by {by}", f"probability_by_{by}", shown, smoothed, grid.known_by(horizon, weights))
             )
-        resolved = attrs.evolve(self, time=read.time, event=read.positive, censored=read.censored)
+        resolved = attrs.evolve(
+            self, time=read.time, event=read.positive, censored=read.censored, competing=read.competing
+        )
         words = resolved._words(read, cohort)
         return NestedTarget(
             soft_labels_of(events[main].shown),
@@ -101,7 +101,7 @@ class FollowUp:
         )
 
     def _times(self, y: Any, positive: Label | None = None) -> Times:
-        return read_times(y, self.time, positive if self.event is None else self.event, self.censored)
+        return read_times(y, self.time, positive if self.event is None else self.event, self.censored, self.competing)
 
     def _by(self, read: Times, horizon: float) -> IntArray:
         return np.asarray((read.ends == EVENT) & (read.times <= horizon), np.uint8)
@@ -120,7 +120,7 @@ class FollowUp:
             )
         return {
             "event": self.event,
-            "ending": f" by {read.time} {format_number(horizon)}",
+            "ending": f" by {read.time} = {format_number(horizon)}",
             "counts": {name: float(weights @ rows) for name, rows in counts.items()},
             "notes": notes,
         }
@@ -144,7 +144,11 @@ class FollowUp:
         grid = Grid.of(read.times, read.ends, self.horizon)
         effects = np.array([cox_effects(known, grid, end, weights) for end in (EVENT, COMPETING)])
         baselines = grid.baselines(weights, np.exp(effects @ known.T))
-        yield "Cox model", grid.risks_by(self.horizon[0], baselines, np.exp(effects @ new.T))[:, None]
+        relative, period = np.exp(effects @ new.T)[:, None], np.zeros(baselines.shape[1], np.int64)
+        yield (
+            "Cox model",
+            incidence(baselines, period, relative, np.zeros(len(new)), grid.steps_to(self.horizon[0]))[:, None],
+        )
 
     def further(self, card: Card, y: Any, risks: FloatArray, weights: FloatArray, rows: str) -> Any:
         from pslpipe_plugins.outcomes.incidence import by_group  # only here: a fit draws nothing
@@ -156,15 +160,3 @@ class FollowUp:
             f"All figures but the concordance are for the event by {self.horizon[0]:g}. Rows that were lost before then are "
             "made up for by weighting the others, which assumes that the loss does not depend on the risk."
         )
-
-
-def _hazard_model(rows: CodedRows, grid: Grid, end: int) -> Guided:
-    def likelihood(some: Any, weights: FloatArray) -> tuple[FloatArray, Refresh]:
-        part = grid.take(some).midway()
-
-        def offsets(odds: FloatArray) -> FloatArray:
-            return part.exposure(part.baseline(end, weights, odds))[None]
-
-        return (part.ends == end).astype(float), offsets
-
-    return fit_guide(rows, likelihood)

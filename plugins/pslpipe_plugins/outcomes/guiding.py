@@ -1,6 +1,5 @@
 """The additive guide, on all that such an outcome tells: the whole follow-up, or every grade."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import attrs
@@ -13,24 +12,29 @@ from pslpipe_plugins.guides.additive import Additive
 from pslpipe_plugins.guides.backfitting import Refresh, Response
 
 # More rows than these would not change the effects by enough to matter.
-MOST_FITTED_ROWS = 65_536
-# For some rows and their weights: which are events, and their offsets given their odds, as a `Response` takes them.
-Likelihood = Callable[[Any, FloatArray], tuple[FloatArray, Refresh]]
+MOST_FITTED_ROWS = 50_000
 
 
-class Guided(NamedTuple):
-    """Each row's relative `odds` or hazard, and the guide's `columns` and their `directions`."""
+class Effects(NamedTuple):
+    """Those of the `fitted` columns' bins end to end, the `columns` worth asking for, and each column's direction."""
 
-    odds: FloatArray
+    fitted: IntArray
+    starts: IntArray
+    effects: FloatArray
     columns: IntArray
     directions: IntArray
 
-    def labels(self, shares: FloatArray) -> SoftLabels:
-        return attrs.evolve(soft_labels_of(shares), columns=self.columns, directions=self.directions)
+    def odds(self, codes: IntArray) -> FloatArray:
+        """Each row's relative odds or hazard."""
+        log_odds = np.zeros(codes.shape[1])
+        _add_effects(log_odds, np.ascontiguousarray(codes), self.fitted, self.starts, self.effects)
+        return np.exp(log_odds, out=log_odds)
 
 
-def soft_labels_of(shares: FloatArray) -> SoftLabels:
-    return SoftLabels(np.array([1 - shares, shares]).T)
+def soft_labels_of(
+    shares: FloatArray, columns: IntArray | None = None, directions: IntArray | None = None
+) -> SoftLabels:
+    return SoftLabels(np.array([1 - shares, shares]).T, columns, directions)
 
 
 def guides(settings: Settings, rows: CodedRows) -> bool:
@@ -44,30 +48,26 @@ def blended(real: FloatArray, guide: FloatArray, weights: FloatArray, settings: 
     return guide + share * (real - guide)
 
 
-def fit_guide(rows: CodedRows, likelihood: Likelihood) -> Guided:
-    n_rows = len(rows.labels)
-    some: Any = slice(None)
-    weights = np.ones(n_rows) if rows.weights is None else rows.weights
-    if n_rows > MOST_FITTED_ROWS:
-        some, weights = _sampled(rows.labels, weights)
-    sample = CodedRows(rows.bins, np.ascontiguousarray(rows.codes[:, some]), rows.labels[some], weights)
-    is_event, refresh = likelihood(some, weights)
-    response = Response(sample.codes, is_event, weights, refresh(np.ones(len(weights))))
-    (model,), design, columns, directions = Additive().fit(sample, [response], refresh=refresh)
-    log_odds = np.zeros(n_rows)
-    _add_effects(log_odds, rows.codes, design.columns, design.starts, model.effects)
-    return Guided(np.exp(log_odds - log_odds.mean()), columns, directions)
+def fit_effects(rows: CodedRows, is_event: FloatArray, offsets: Refresh, least_gain: float = 0.0) -> Effects:
+    """`offsets` gives those of a `Response`, from the rows' odds."""
+    response = Response(rows.codes, is_event, np.asarray(rows.weights), offsets(np.ones(len(is_event))))
+    (model,), design, columns, directions = Additive().fit(rows, [response], refresh=offsets, least_evidence=least_gain)
+    return Effects(design.columns, design.starts, model.effects, columns, directions)
 
 
-def _sampled(labels: IntArray, weights: FloatArray) -> tuple[IntArray, FloatArray]:
-    """As many rows of each class, where it has so many, with the weights that make up for the others."""
+def sampled(rows: CodedRows) -> tuple[Any, CodedRows]:
+    """All rows; or of a large table as many of each class, where it has so many, with weights that make up for the rest."""
+    labels, weights = rows.labels, np.ones(len(rows.labels)) if rows.weights is None else rows.weights
+    if len(labels) <= MOST_FITTED_ROWS:
+        return slice(None), attrs.evolve(rows, weights=weights)
     sizes = np.bincount(labels)
     chances = np.minimum(MOST_FITTED_ROWS / 2 / np.maximum(sizes, 1), 1)
     # Not seed 0: a simulated table drawn with it would decide which of its own rows are taken.
     some = np.flatnonzero(
         np.random.default_rng(len(labels)).random(len(labels), np.float32) < chances.astype(np.float32)[labels]
     )
-    return some, weights[some] * chances[sizes.argmin()] / chances[labels[some]]
+    weights = weights[some] * chances[sizes.argmin()] / chances[labels[some]]
+    return some, CodedRows(rows.bins, rows.codes.take(some, axis=1), labels[some], weights)
 
 
 @kernel

@@ -71,31 +71,25 @@ class Grid(NamedTuple):
         known = known_weights(moments, self.ends, weights, float(np.searchsorted(self.edges, horizon)))
         return None if known.all() else known
 
-    def risks_by(self, horizon: float, baselines: FloatArray, relative: FloatArray) -> FloatArray:
-        """From the start, for any rows with these `relative` hazards, at `[event or competing, row]`."""
-        starts = np.zeros(relative.shape[1])
-        return _incidence(baselines, relative, starts, int(np.searchsorted(self.edges, horizon)) + 1)
-
-    def shares_by(self, horizon: float, baselines: FloatArray, relative: FloatArray) -> FloatArray:
-        """1 for a row with the event by the horizon and 0 for one without. One that was lost before has its risk from then on."""
-        last = int(np.searchsorted(self.edges, horizon))
-        shares: FloatArray = ((self.ends == EVENT) & (self.step <= last)).astype(float)
-        lost = np.flatnonzero((self.ends == CENSORED) & (self.step <= last))
-        shares[lost] = _incidence(
-            baselines, relative.take(lost, axis=1), self.step[lost] + self.at_risk[lost], last + 1
-        )
-        return shares
+    def steps_to(self, horizon: float) -> int:
+        return int(np.searchsorted(self.edges, horizon)) + 1
 
 
 @kernel
-def _incidence(baselines: FloatArray, relative: FloatArray, starts: FloatArray, end: int) -> FloatArray:
-    """The chance of the event from each row's start, in steps, up to step `end`, if nothing else comes first."""
+def incidence(
+    baselines: FloatArray, period: IntArray, relative: FloatArray, starts: FloatArray, end: int
+) -> FloatArray:
+    """The chance of the event from each row's start, in steps, up to step `end`, if nothing else comes first.
+
+    `baselines[end, step]` are multiplied by `relative[end, period[step], row]`, for the event and for competing ones.
+    """
     risks = np.zeros(len(starts))
     for row in range(len(starts)):
         free, pending = 1.0, 0.0
         for step in range(int(starts[row]), end):
             part = min(step + 1 - starts[row], 1.0)
-            own, competing = part * baselines[0, step] * relative[0, row], part * baselines[1, step] * relative[1, row]
+            own = part * baselines[0, step] * relative[0, period[step], row]
+            competing = part * baselines[1, step] * relative[1, period[step], row]
             if competing == 0:  # such steps add up, and need no exponential each
                 pending += own
                 continue

@@ -1,6 +1,6 @@
 """Events that lie within one another, as a grade or above does, or an event by each of several times."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -12,6 +12,9 @@ from pslpipe.counts import Answered
 from pslpipe.pipeline import Target, final_risks, risk_tables
 from pslpipe.plugin import options_of
 from pslpipe.table import Cohort, Label
+
+# A total misfits if its rate is off by so many squared standard errors, and by so much.
+CLEAR_MISFIT, LARGE_MISFIT = 16.0, 0.05
 
 
 @attrs.frozen(eq=False)
@@ -71,7 +74,8 @@ class NestedTarget(Target):
             curves=tuple(curves if self.grades else curves[::-1] if len(curves) > 1 else ()),
             grades=self.grades,
             pipeline=card.pipeline | {"settings": settings},
-            extensions=card.extensions | {"layout": self.words},
+            extensions=card.extensions
+            | {"layout": self.words | {"notes": [*self.words.get("notes", ()), *_misfits(curves)]}},
         )
 
     def _tables(self, card: Card, answers: Any, shares: FloatArray) -> Any:
@@ -92,3 +96,14 @@ class NestedTarget(Target):
                 attrs.evolve(table, certainty=tuple((size[table.totals - sums.totals[0]] / rows).clip(0, 1).tolist()))
             )
         return tuple(found)
+
+
+def _misfits(curves: Sequence[Curve]) -> Iterator[str]:
+    """One total cannot suit events that the columns move in different ways."""
+    for curve in curves:
+        table = curve.tables[-1]
+        rows, risks = np.add(table.events, table.non_events), np.array(table.risks)
+        gaps = np.divide(table.events, np.maximum(rows, 1e-300)) - risks
+        surprises = rows * np.array(table.certainty or 1.0) * gaps**2 / np.maximum(risks * (1 - risks), 0.01)
+        if rows @ ((surprises > CLEAR_MISFIT) & (np.abs(gaps) > LARGE_MISFIT)) > rows.sum() / 10:
+            yield f"The points do not suit the row “{curve.name}”: at some totals the rate seen is far from it."

@@ -15,7 +15,7 @@ from pslpipe.pipeline import Settings, Target, as_list
 from pslpipe.table import Cohort, Label, Outcome, as_labels, cell_key, distinct_labels, plain
 from pslpipe_plugins.guides.backfitting import Refresh
 from pslpipe_plugins.outcomes.concordance import concordance_parts
-from pslpipe_plugins.outcomes.guiding import blended, fit_guide, guides, soft_labels_of
+from pslpipe_plugins.outcomes.guiding import blended, fit_effects, guides, sampled, soft_labels_of
 from pslpipe_plugins.outcomes.nested import Event, NestedTarget
 from pslpipe_plugins.outcomes.regressions import proportional_odds
 from pslpipe_plugins.validation.kinds import Further
@@ -70,9 +70,11 @@ class Ordered:
         weights = np.ones(len(grades)) if cohort.weights is None else cohort.weights
         chances = guidance = None
         if guides(settings, rows):
-            guide = fit_guide(rows, lambda some, weights: _likelihood(grades[some], len(order), weights))
-            chances = expit(_intercepts(guide.odds, grades, len(order), weights) + np.log(guide.odds))
-            guidance = guide.labels(chances.mean(axis=0))
+            some, sample = sampled(rows)
+            effects = fit_effects(sample, *_likelihood(grades[some], len(order), np.asarray(sample.weights)))
+            odds = effects.odds(rows.codes)
+            chances = expit(_intercepts(odds, grades, len(order), weights) + np.log(odds))
+            guidance = soft_labels_of(chances.mean(axis=0), effects.columns, effects.directions)
         events = []
         for grade in range(1, len(order)):
             shown, name = (grades >= grade).astype(float), cohort.outcome.shown(order[grade])
@@ -85,7 +87,7 @@ class Ordered:
             events=events,
             main=main - 1,
             kind=Ordered(order, order[main]),
-            words={"counts": {events[main - 1].name: float(weights @ cohort.labels)}},
+            words={"counts": {f"at {events[main - 1].name}": float(weights @ cohort.labels)}},
             grades=tuple(order),
         )
 

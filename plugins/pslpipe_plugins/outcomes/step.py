@@ -25,7 +25,9 @@ class OutcomeStep:
         click.Option(
             ["--horizon"], callback=_horizons, metavar="T[,T]", help="Give the risk by this time, and by others too."
         ),
-        click.Option(["--censored"], metavar="LABEL", help="The label for censoring, if there are competing events."),
+        click.Option(
+            ["--censored"], multiple=True, metavar="LABEL", help="A label for censoring, if there are competing events."
+        ),
         click.Option(
             ["--ordinal"], is_flag=True, help="The outcome has an order: by number, or by --ordered TARGET=A,B,C."
         ),
@@ -35,7 +37,7 @@ class OutcomeStep:
         return []
 
     def prepare(
-        self, learner: Learner, target: str | None, time: str | None, horizon: Any, censored: str | None, ordinal: bool
+        self, learner: Learner, target: str | None, time: str | None, horizon: Any, censored: Any, ordinal: bool
     ) -> Learner:
         if (time is None) != (horizon is None) or (censored and not time) or (time and ordinal):
             raise click.UsageError("--time and --horizon go together, --censored needs them, and --ordinal does not.")

@@ -10,7 +10,7 @@ from pslpipe.errors import listed, no_such
 from pslpipe.table import YES_NO_SPELLINGS, Column, Label, Table, cell_key, plain
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
-CENSORING_WORDS = {"censored", "censor", "alive", "living", "none"}
+CENSORING_WORDS = {"censored", "censor", "alive", "living", "none", "lost", "lost to follow-up", "withdrawn"}
 
 
 class Times(NamedTuple):
@@ -21,10 +21,14 @@ class Times(NamedTuple):
     time: str
     event: str
     positive: Label
-    censored: Label | None
+    censored: list[Label]
+    competing: list[Label]
 
 
-def read_times(y: Any, time: str | None, positive: Label | None, censored: Label | None) -> Times:
+def read_times(
+    y: Any, time: str | None, positive: Label | None, censored: list[Label], competing: list[Label] | None
+) -> Times:
+    """With `competing`, all labels are known from training, and any other is refused."""
     frame = pd.DataFrame(y) if isinstance(y, np.ndarray) else y
     if not isinstance(frame, pd.DataFrame) or frame.shape[1] != 2:
         raise DataError("y must be a frame with two columns, the time and the event, or scikit-survival's array.")
@@ -37,9 +41,20 @@ def read_times(y: Any, time: str | None, positive: Label | None, censored: Label
     for fault, rows in faults.items():
         if rows.any():
             raise DataError(f"The {fault} in {rows.sum():,} row(s), first in {table.row_name(int(rows.argmax()))}.")
-    positive, censored = _meanings(names[1 - place], labels, positive, censored)
-    ends = [EVENT if _same(label, positive) else CENSORED if _same(label, censored) else COMPETING for label in labels]
-    return Times(times, np.array(ends, np.uint8)[codes], names[place], names[1 - place], positive, censored)
+    name = names[1 - place]
+    if competing is None or positive is None:
+        positive, censored, competing = _meanings(name, labels, positive, censored)
+    meanings = [
+        (known, end)
+        for end, some in ((EVENT, [positive]), (CENSORED, censored), (COMPETING, competing))
+        for known in some
+    ]
+    ends = [next((end for known, end in meanings if _same(label, known)), None) for label in labels]
+    if None in ends:
+        raise DataError(
+            no_such(f"label of {name!r} called", labels[ends.index(None)], [known for known, _ in meanings])
+        )
+    return Times(times, np.array(ends, np.uint8)[codes], names[place], name, positive, censored, competing)
 
 
 def _place_of_time(frame: pd.DataFrame, time: str | None) -> int:
@@ -52,31 +67,32 @@ def _place_of_time(frame: pd.DataFrame, time: str | None) -> int:
 
 
 def _meanings(
-    name: str, labels: list[Label], positive: Label | None, censored: Label | None
-) -> tuple[Label, Label | None]:
-    """The labels for the event and for censoring. New rows need not hold both."""
-    if positive is not None and censored is not None:
-        if not any(_same(label, known) for label in labels for known in (positive, censored)):
-            raise DataError(no_such(f"label of {name!r} called", positive, labels))
-        return positive, censored
-    if censored is None:
-        censored = next((label for label in labels if _same(label, 0) or cell_key(label) in CENSORING_WORDS), None)
-    others = [label for label in labels if not _same(label, censored)]
-    if positive is None and (len(others) > 1 or (censored is None and not _same(others[0], 1))):
+    name: str, labels: list[Label], positive: Label | None, censored: list[Label]
+) -> tuple[Label, list[Label], list[Label]]:
+    """The labels for the event, for censoring, and for competing events."""
+    for label in censored if positive is None else [positive, *censored]:
+        if not any(_same(label, known) for known in labels):
+            raise DataError(no_such(f"label of {name!r} called", label, labels))
+    is_said = bool(censored)
+    censored = censored or [label for label in labels if _same(label, 0) or cell_key(label) in CENSORING_WORDS]
+    censored = [label for label in censored if not _same(label, positive)]
+    others = sorted((label for label in labels if not any(_same(label, known) for known in censored)), key=str)
+    if positive is None and others and (len(others) > 1 or not (censored or _same(others[0], 1))):
         raise SettingError(
-            f"Which label of {name!r} is the event: {listed(map(repr, sorted(others, key=str)), 8)}? Name it with "
-            "--positive (positive=). Where events are coded 1 and 2, as in R, that is usually 2."
+            f"Which label of {name!r} is the event: {listed(map(repr, others), 8)}? Name it with --positive "
+            "(positive=). Where events are coded 1 and 2, as in R, that is usually 2."
         )
     positive = next(iter(others), 1) if positive is None else positive
-    rest = [label for label in labels if not _same(label, positive)]
-    if len(rest) == len(labels) and others:
-        raise DataError(no_such(f"label of {name!r} called", positive, labels))
-    if censored is None and len(rest) > 1:
+    rest = [label for label in others if not _same(label, positive)]
+    if not censored and len(rest) <= 1:
+        return positive, rest or [0], []
+    # A number beside 0 is a kind of event. A word may be anything.
+    if not is_said and (not censored or any(isinstance(label, str) for label in rest)):
         raise SettingError(
-            f"Which label of {name!r} means censored: {listed(map(repr, rest), 8)}? Name it with --censored "
-            "(censored=). The others then count as competing events."
+            f"Which labels of {name!r} mean censored: {listed(map(repr, [*censored, *rest]), 8)}? Name each with "
+            "--censored (censored=). The others then count as competing events."
         )
-    return positive, next(iter(rest), 0) if censored is None else censored
+    return positive, censored, rest
 
 
 def _same(label: Any, other: Any) -> bool:
