@@ -37,10 +37,22 @@ def bands(question):
 
 
 def test_no_change_gives_the_same_card():
-    card = edit(PSL, X, Y)
+    assert edit(PSL, X[:500], Y[:500], round_to={"age": 10}) == PSL.card_
+    card = edit(edit(PSL, X, Y, order="ward"), X, Y, order=["age", "marker"])
     assert card.questions == PSL.card_.questions
     assert risk(card, X) == pytest.approx(risk(PSL, X))
-    assert (card.threshold, card.risk_groups, card.pipeline["edits"]) == (0.3, PSL.card_.risk_groups, [])
+    assert (card.threshold, card.risk_groups) == (0.3, PSL.card_.risk_groups)
+
+
+def test_weights_are_not_forgotten(cli):
+    weights = pd.Series(np.where(Y, 1, 4.5), name="w")
+    psl = fit(X, Y, weights)
+    with pytest.raises(SettingError, match="fitted with weights"):
+        edit(psl, X, Y, drop="ward")
+    psl.save("card.json")
+    X.assign(outcome=Y, w=weights).to_csv("t.csv", index=False)
+    cli("edit", "card.json", "t.csv", "--cut", "age<65", "--out", "new.json")
+    assert load("new.json") == edit(psl, X, Y, weights, cuts={"age": ["<65"]})
 
 
 def test_new_cuts_get_new_points_and_the_rest_stays():
@@ -95,7 +107,7 @@ def test_other_kinds_of_card_can_be_edited():
     assert list(bands(edit(fit(values, Y), values, Y, cuts={0: [65]}).questions[0])) == ["up to 65", "over 65"]
     safer = cascadize([("age", "<", 60, 4), ("marker", "<", 1.5, 3)], X, Y, higher_is_safer=True)
     assert bands(edit(safer, X, Y, cuts={"age": [61]}).questions[0]) == {
-        "under 61": pytest.approx(4, abs=1),
+        "under 61": 4,
         "from 61": 0,
     }
 

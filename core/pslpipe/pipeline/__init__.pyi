@@ -10,6 +10,7 @@ from .parameters import ComponentParameters as ComponentParameters
 from .parameters import remember_inputs as remember_inputs
 from .provenance import record_of as record_of
 from .provenance import recorded as recorded
+from .provenance import with_weights_noted as with_weights_noted
 from .questions import source_of as source_of
 from .settings import FAMILIES as FAMILIES
 from .settings import Settings as Settings

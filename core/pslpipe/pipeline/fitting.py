@@ -18,7 +18,7 @@ from pslpipe.pipeline.default_stage import count_required, default_stage, last_b
 from pslpipe.pipeline.guides import SoftLabels, guided, within_guidance
 from pslpipe.pipeline.not_known import with_missing_points
 from pslpipe.pipeline.outcomes import Target
-from pslpipe.pipeline.provenance import record_of
+from pslpipe.pipeline.provenance import record_of, with_weights_noted
 from pslpipe.pipeline.questions import by_column, from_safest_band, question_of, raised_to_zero
 from pslpipe.pipeline.settings import Settings
 from pslpipe.pipeline.sharpening import sharpened
@@ -65,7 +65,9 @@ def fit_card(settings: Settings, X: Any, y: Any, sample_weight: Any = None) -> F
         rules = sharpened(rules, seen.patterns(rules), task.constraints.scores, task.policy.sharpen_nats)
     groups, stages = _counted_questions(by_column(rules), settings, task, problem, seen, target)
     card = _card(groups, stages, settings, task, judge)
-    card = card.with_choices(settings.threshold, settings.min_sensitivity, settings.risk_groups)
+    card = with_weights_noted(card, sample_weight).with_choices(
+        settings.threshold, settings.min_sensitivity, settings.risk_groups
+    )
     return Fit(card, seen.bins, target.attributes(card))
 
 

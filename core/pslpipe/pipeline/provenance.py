@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
+import attrs
 import numpy as np
 import pandas as pd
 
+from pslpipe.card.card import Card
 from pslpipe.card.data import CardData
 from pslpipe.pipeline.settings import FAMILIES, Settings
 from pslpipe.plugin.options import name_of, options_of, with_options
@@ -65,3 +67,11 @@ def recorded(card: CardData, parameter: str) -> Any:
     return with_options(
         component, {key: options[key] for key in options_of(component).keys() & options.keys() - {"estimator"}}
     )
+
+
+def with_weights_noted(card: Card, sample_weight: Any) -> Card:
+    """Under "weights", their name or True, so that an edit does not go on without them."""
+    if sample_weight is None:
+        return card
+    name = getattr(sample_weight, "name", None)
+    return attrs.evolve(card, pipeline=card.pipeline | {"weights": name if isinstance(name, str) else True})

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from pslpipe import SettingError
-from pslpipe.cli import CARD, check_outputs, makes_card, reads_tables, takes_weights
+from pslpipe.cli import CARD, check_outputs, makes_card, notice, reads_tables, takes_weights
 
 if TYPE_CHECKING:
     from pslpipe import ReadOptions
@@ -21,12 +22,10 @@ Example:
 def _lists(_: object, option: Any, pairs: Iterable[str]) -> dict[str, list[str]]:
     """From options of the form COL=A,B. Those for one column add up."""
     found: dict[str, list[str]] = {}
-    for name, equals, text in (pair.partition("=") for pair in pairs):
-        if not (name and equals and text):
+    for name, sign, text in ([*re.split("([<>]=?|=)", pair, maxsplit=1), "", ""][:3] for pair in pairs):
+        if not (name and text):
             raise SettingError(f"{option.opts[0]} takes {option.metavar}.")
-        if name.endswith((">", "<")):  # as in age>=65
-            name, text = name[:-1], ",".join(f"{name[-1]}={cut}" for cut in text.split(","))
-        found.setdefault(name, []).extend(text.split(","))
+        found.setdefault(name, []).extend(sign * (sign != "=") + value for value in text.split(","))
     return found
 
 
@@ -96,6 +95,9 @@ def command(
     A question with new bands gets new points, unless you give them. All else stays as it was.
     """
     check_outputs([out], [card_file, data, labels])
+    import attrs
+
+    from pslpipe.table import Column
     from pslpipe_plugins.commands.samples import sample_for
     from pslpipe_plugins.commands.scoring import card_for
     from pslpipe_plugins.editing.before_and_after import before_and_after
@@ -112,6 +114,13 @@ def command(
         drop_blank=drop_blank_outcomes,
         all_columns=True,
     )
+    if isinstance(name := card.pipeline.get("weights"), str) and name in sample.X and not weight:
+        sample = attrs.evolve(sample, weights=Column(name).read(sample.X[name].values))
+    elif card.pipeline.get("weights") and not weight:
+        notice(
+            "The card was fitted with weights, and these rows have none. If they need some, name them with --weight."
+        )
+        sample = attrs.evolve(sample, weights=[1] * len(sample))
     choices = {name: options.pop(name) for name in ("threshold", "min_sensitivity", "risk_groups")}
     options |= {"groups": {name: [band.split("|") for band in bands] for name, bands in groups.items()}}
     options |= {"order": order and order.split(","), "survey_weights": sample.survey, "labels": labels}
@@ -120,4 +129,6 @@ def command(
     edited = edit(card, sample.X, sample.y, sample.weights, **options).with_choices(**choices)
     if out:
         edited.save(out)
-    click.echo(f"{edited.describe()}\n\n{before_and_after(card, edited, sample)}")
+    is_refitted = edited.stages is not card.stages
+    change = before_and_after(card, edited, sample) if is_refitted else "No question has changed, and so no risk has."
+    click.echo(f"{edited.describe()}\n\n{change}")

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -51,6 +51,8 @@ def edit(
     settings : for the rows, as in `ProbabilisticScoringList`: `survey_weights`, `group`, `missing_values` or `labels`.
     """
     card = getattr(card, "card_", card)
+    if card.pipeline.get("weights") and sample_weight is None:
+        raise SettingError("This card was fitted with weights. Give them again as sample_weight, or 1 for none.")
     table = Table(named(card, X))
     added = [table.names[table.find(name)] for name in as_list(add)]
     basis = basis_for(card, X, y, sample_weight, added, **settings)
@@ -63,10 +65,13 @@ def edit(
     drafts.round_to(round_to)
     step = drafts.give_points(points or {}, missing_points or {})
 
+    kept = tuple(draft.old if draft.is_untouched else None for draft in drafts.all)
+    if (kept, drafts.default_stage()) == (card.questions, card.default_stage):
+        return cast(Card, card)
     drafts.all.sort(key=lambda draft: draft in drafts.idle)
     questions = completed(card, drafts.all, basis, step, drafts.default_stage())
     new = refitted(card, questions, basis, drafts.default_stage())
-    for notice in _notices(new, [not draft.is_untouched for draft in drafts.all]):
+    for notice in _notices(new, drafts.all):
         warnings.warn(notice, PslpipeWarning, stacklevel=2)
     edits = [*card.pipeline.get("edits", ()), *changes(card, new)]
     return attrs.evolve(new, pipeline=card.pipeline | {"edits": edits})
@@ -92,6 +97,15 @@ class Drafts:
             for draft in self.all
             if cell_key(name) in (cell_key(draft.source.name), cell_key(draft.source.caption.label))
         ]
+        for whole in (
+            d.old
+            for d in self.all
+            if not found and d.old and cell_key(name) in (cell_key(c.name) for c in d.old.sources)
+        ):
+            raise SettingError(
+                f"{name!r} is one part of the item {whole.column!r}. Name that item to drop it or give it points. To "
+                "change its conditions, change the score's table and run cascadize again."
+            )
         if not found:
             raise SettingError(no_such("question on the card called", name, [draft.source.name for draft in self.all]))
         self.idle = [draft for draft in self.idle if draft not in found]
@@ -140,6 +154,10 @@ class Drafts:
                 bands = "; ".join(map(str, draft.numbered().bands))
                 raise SettingError(f"{name!r} needs points for each of its {draft.n_bands()} bands: {bands}.")
             draft.points = in_steps(values)
+        for draft in self.all if not self.card.is_searched else ():
+            # A published score's points are its author's, and stay if its cuts only move.
+            if draft.needs_points and draft.old and draft.old.limits and draft.n_bands() == len(draft.old.limits) + 1:
+                draft.points = draft.old.in_steps_of(step).points_by_answer[:, draft.old.band_of_level]
         for name, values in missing.items():
             if np.size(values) != width:
                 raise SettingError(f"{name!r} needs {width} number(s) of points for a value that is not known.")
@@ -180,8 +198,11 @@ def _points(question: Question) -> tuple[dict[str, Any], Any]:
     return {str(band): band.points for band in question.bands}, question.missing_points
 
 
-def _notices(card: Card, is_changed: Sequence[bool]) -> Iterator[str]:
-    for question, counts, changed in zip(card.questions, card.answer_counts, is_changed, strict=True):
+def _notices(card: Card, drafts: Sequence[Draft]) -> Iterator[str]:
+    for question, counts, draft in zip(card.questions, card.answer_counts, drafts, strict=True):
+        changed = not draft.is_untouched
+        if changed and question.source.kind != "number" and question.not_known < draft.n_bands():
+            yield f"In {question.column!r}, groups with the same points make one band. Give points to keep them apart."
         if changed and (empty := [str(band) for band, count in zip(question.bands, counts, strict=False) if not count]):
             yield f"In {question.column!r}, no row is {' or '.join(empty)}. Check the unit of the cuts."
         elif changed and not np.ptp(question.points_by_answer[:, :-1], axis=1).any():
