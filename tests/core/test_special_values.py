@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pslpipe import SettingError, edit, load, validate
+from pslpipe import PslpipeWarning, SettingError, edit, load, validate
 from tables import SPECIAL, applications, fit, risk
 
 X, Y = applications()
@@ -65,3 +65,10 @@ def test_they_survive_edits_validation_and_the_command_line(cli):
     assert list(edited) == ["up to 650", "over 650", "no hit", "thin file"]
     assert edited["thin file"] < edited["over 650"] < edited["no hit"]
     assert "bureau: no hit" in str(validate(psl, X, Y, bootstrap=0, folds=2))
+
+
+def test_one_may_have_a_decimal_comma_and_one_that_no_row_holds_is_pointed_out():
+    table = X.assign(income=X.income.mask(X.bureau == -9999, 999.9))
+    with pytest.warns(PslpipeWarning, match="No row of 'income' holds the special value '-1'"):
+        psl = fit(table, Y, special_values={"income": ["999,9", -1]}, prefix=["income"])
+    assert psl.card_.answer_counts[0][-3:-1] == ((X.bureau == -9999).sum(), 0)

@@ -161,3 +161,32 @@ def test_dates_that_can_be_read_two_ways_are_refused():
     with pytest.raises(DataError, match="day or its month first"):
         dates_in(Table(pd.DataFrame({"day": ["01/02/2023", "01/03/2023"]})), "day")
     assert dates_in(Table(X), "home") is dates_in(Table(X), "bureau") is None
+
+
+def test_months_in_short_spellings():
+    months = pd.Series(pd.to_datetime(["2023-01-01", "2024-01-01", "2024-11-01"]))
+    for cells in (months.dt.strftime("%b-%y"), months.dt.strftime("%Y%m").astype(int), months.dt.strftime("%B %Y")):
+        assert dates_in(Table(cells.to_frame("month")), "month").tolist() == months.tolist()
+
+
+def test_bad_is_the_event_whatever_the_alphabet_says():
+    assert CreditScorecard().fit(X, Y.map({0: "good", 1: "bad"})).card_.outcome.event == "bad"
+    with pytest.raises(SettingError, match="Which label"):
+        CreditScorecard().fit(X, Y.map({0: "paid", 1: "late"}))
+
+
+def test_intervals_on_a_long_scale_are_narrow_and_hold_the_rate_of_new_rows():
+    new, y = applications(200_000, seed=2)
+    lower, upper = CARD.predict_interval(new).T
+    by_score = (
+        pd.DataFrame({"lower": lower, "rate": y, "upper": upper}).groupby(CARD.total_points(new) // 10).mean()[3:-3]
+    )
+    assert by_score.eval("lower <= rate <= upper").mean() > 0.9
+    assert np.median(lower / upper) > 1 / 3
+
+
+def test_down_sampling_does_not_pass_for_a_shift():
+    kept, later = (Y == 1) | (X.index % 10 == 0), (TRUTH == 1) | (NEW.index % 10 == 0)
+    card = CreditScorecard(event_rate=Y.mean(), special_values=SPECIAL).fit(X[kept], Y[kept])
+    index = evaluate(card, NEW[later], TRUTH[later], event_rate=Y.mean())["psi"]
+    assert (index["psi"] < index["by chance"]).all()

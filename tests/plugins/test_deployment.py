@@ -256,7 +256,7 @@ def test_the_workbook_agrees_when_it_is_recalculated(card, tmp_path):
             [dict(sheet.iter_rows(max_col=2, values_only=True)) for sheet in sheets if "Calc" in sheet.title]
         )
 
-    filled, is_known = results("filled.xlsx")[1:], ~np.any(list(card.unknown(rows).values()), axis=0)
+    filled = results("filled.xlsx")[1:]
     assert filled["points"].tolist() == [*card.total_points(rows), "?"]
-    assert_agrees(filled[:-1][is_known], card, rows[is_known])
+    assert_agrees(filled[:-1], card, rows)
     assert results("card.xlsx")["points"].item() == sum(question.missing_points for question in card.questions)

@@ -10,6 +10,8 @@ from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.plugin.options import require_number
 
 SPARSE_ROWS = 20
+# On a scale with more totals than this, each has too few rows of its own, and pools so many equal parts of them.
+MANY_TOTALS, POOLS = 100, 20
 
 
 @attrs.frozen
@@ -48,6 +50,11 @@ class RiskTable:
         )
         tail = (1 - level) / 2 / max(1, int(np.count_nonzero(rows)))
         certainty = np.array(self.certainty or 1.0)
+        if len(rows) > MANY_TOTALS:
+            counts = certainty * np.array([events * event_scale, non_events * non_event_scale])
+            pooled = _pooled_bounds(counts, (1 - level) / 2 / POOLS)
+            lower, upper = pooled / (pooled + (1 - pooled) * event_scale / non_event_scale) / label_frequency
+            return np.minimum(lower, risks), np.clip(upper, risks, 1.0)
         sampled = _clopper_pearson(certainty * events * event_scale, certainty * non_events * non_event_scale, tail)
         # Back from the classes' shares among the effective rows to their shares in the population.
         lower, upper = sampled / (sampled + (1 - sampled) * event_scale / non_event_scale) / label_frequency
@@ -80,6 +87,16 @@ class Curve:
     name: str
     column: str
     tables: tuple[RiskTable, ...]
+
+
+def _pooled_bounds(counts: FloatArray, tail: float) -> FloatArray:
+    """From `counts[event or not, total]`. As the risk rises with the total, the rows below one bound it from below."""
+    before = np.column_stack([np.zeros(2), counts.cumsum(axis=1)])
+    rows, pool = before.sum(axis=0), counts.sum() / POOLS
+    first = np.searchsorted(rows, rows[1:] - pool, side="right").clip(min=1) - 1
+    end = np.searchsorted(rows, rows[:-1] + pool).clip(max=len(rows) - 1)
+    below, above = before[:, 1:] - before[:, first], before[:, end] - before[:, :-1]
+    return np.array([_clopper_pearson(below[0], below[1], tail)[0], _clopper_pearson(above[0], above[1], tail)[1]])
 
 
 def _clopper_pearson(events: FloatArray, non_events: FloatArray, tail: float) -> FloatArray:

@@ -29,7 +29,7 @@ from pslpipe.table.cohort import AUTO
 from pslpipe.table.columns import Special
 from pslpipe.table.frames import find_name
 from pslpipe.table.outcome import Label, read_outcome
-from pslpipe.table.spelling import MISSING_SPELLINGS, as_text
+from pslpipe.table.spelling import MISSING_SPELLINGS, as_text, with_decimal_point
 
 MISSING_POINTS = ("auto", "zero", "neutral", "worst")
 DEFAULT_SCORES = range(-6, 7)
@@ -100,7 +100,10 @@ def _special_values(setting: Any) -> dict[Any, list[Special]]:
     found = {}
     for name, values in (setting or {}).items():
         pairs = values.items() if isinstance(values, Mapping) else [(value, None) for value in as_list(values)]
-        found[name] = [v if isinstance(v, Special) else Special(as_text(v), as_text(label or v)) for v, label in pairs]
+        found[name] = [
+            v if isinstance(v, Special) else Special(as_text(with_decimal_point(v)), as_text(label or v))
+            for v, label in pairs
+        ]
         codes = [special.code for special in found[name]]
         if len(set(codes)) < len(codes) or MISSING_SPELLINGS.intersection(codes):
             raise SettingError(f"The special values of {name!r} must differ, and none may spell a gap, as NA does.")

@@ -1,7 +1,6 @@
 from .captions import Caption as Caption
 from .captions import Codebook as Codebook
 from .captions import Entry as Entry
-from .captions import as_mapping as as_mapping
 from .captions import read_codebook as read_codebook
 from .cohort import Cohort as Cohort
 from .cohort import CohortReader as CohortReader

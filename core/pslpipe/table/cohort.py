@@ -173,10 +173,12 @@ class CohortReader:
         sampled = values if cohort.sample is None else {name: read[cohort.sample] for name, read in values.items()}
         remarks += remarks_on_values(columns, sampled)
         for special in [column.special_column for column in columns.values() if column.special_values]:
-            columns[special.name], values[special.name] = (
-                special,
-                special.read(table.cells(table.find(special.cells_name))),
-            )
+            places = special.read(table.cells(table.find(special.cells_name)))
+            columns[special.name], values[special.name] = special, places
+            if absent := [
+                repr(value) for place, value in enumerate(special.categories) if place and place not in places
+            ]:
+                remarks.append(f"No row of {special.cells_name!r} holds the special value {listed(absent)}.")
         return attrs.evolve(
             cohort,
             columns=columns,

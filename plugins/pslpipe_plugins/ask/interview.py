@@ -39,11 +39,8 @@ def interview(card: Card, stage: int, level: float, stop_at_interval: bool) -> N
         total = shown(card, card.totals_of(answers)[0, 0])
         _say(f"  {isolated(question.title)} is {isolated(str(band))}: {points}. Total {total}, risk {risk()}.")
 
-    _say(
-        f"\n{_conclusion(card, stopping, answers, verdict(), len(card.columns_by_stage[len(answers)]))}"
-        if stopping
-        else f"\nThe risk is {risk()}."
-    )
+    n_asked = len({question.column for question in card.questions[: len(answers)]})
+    _say(f"\n{_conclusion(card, stopping, answers, verdict(), n_asked)}" if stopping else f"\nThe risk is {risk()}.")
     if card.curves:
         _say(
             aligned(

@@ -29,8 +29,8 @@ from pslpipe_plugins.commands.scoring import reading_for
 from pslpipe_plugins.validation.kinds import kind_of
 from pslpipe_plugins.validation.sample import Sample, survey_setting
 
-EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case"}
-EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "-1"}
+EVIDENT_EVENTS = {"positive", "pos", "+", "present", "event", "case", "bad"}
+EVIDENT_NON_EVENTS = {"negative", "neg", "-", "absent", "no event", "control", "good", "-1"}
 
 
 def read_sample(
@@ -68,7 +68,7 @@ def read_sample(
     weights = groups = None
     if weight:
         cells = table.cells(table.find(weight))
-        weights = pd.Series(Column(weight).read(cells, table.row_name), index=frame.index)
+        weights = pd.Series(Column(weight).read(cells, table.row_name), index=frame.index, name=weight)
     if group:
         groups = read_labels(column(group), as_codes=True)
         if groups.isna().any():
@@ -125,7 +125,9 @@ def evident_event(y: "pd.Series[Any]", unlabelled: bool = False, caption: Captio
         for event, other in ((0, 1), (1, 0)):
             if _says(words[event], 1, EVIDENT_EVENTS) and _says(words[other], 0, EVIDENT_NON_EVENTS):
                 return classes[event]
-    raise SettingError(f"Which label of {y.name!r} is the event: {listed(map(repr, names))}? Name it with --positive.")
+    raise SettingError(
+        f"Which label of {outcome.name!r} is the event: {listed(map(repr, names))}? Name it with --positive (positive=)."
+    )
 
 
 def _says(label: Label, answer: int, words: set[str]) -> bool:

@@ -8,8 +8,9 @@ import numpy as np
 from pslpipe import Learner, ProbabilisticScoringList, SettingError
 from pslpipe.card import threshold_below
 from pslpipe.counts import CodedRows
-from pslpipe.pipeline import Fit, record_of
+from pslpipe.pipeline import Fit, record_of, with_weights_noted
 from pslpipe.plugin import require_number
+from pslpipe_plugins.commands.samples import evident_event
 from pslpipe_plugins.credit.characteristics import characteristics
 from pslpipe_plugins.credit.scaling import Scale, scaled_card
 
@@ -65,7 +66,9 @@ class CreditScorecard(ProbabilisticScoringList):
     def _fitted(self, X: Any, y: Any, sample_weight: Any) -> Fit:
         self._check()
         scale, settings = Scale(self.points, self.odds, self.double_every), self.settings()
-        planner = settings.planner()
+        # Sorted order would make "good" the event of good and bad.
+        is_said = settings.positive is not None or y is None
+        planner = attrs.evolve(settings.planner(), positive=settings.positive if is_said else evident_event(y))
         cohort = planner.read(X, y, sample_weight)
         if cohort.outcome.event is None:
             raise SettingError("A scorecard needs two classes. Name the bad one with --positive (positive=).")
@@ -77,7 +80,9 @@ class CreditScorecard(ProbabilisticScoringList):
         own = {"max_bands": self.max_bands, "least_share": self.least_share, **attrs.asdict(scale)}
         used = {name: value for name, value in record["settings"].items() if name not in UNUSED or name == "guide"}
         card = attrs.evolve(card, pipeline=record | {"settings": used | card.pipeline["settings"] | own})
-        card = card.with_choices(settings.threshold, settings.min_sensitivity, settings.risk_groups)
+        card = with_weights_noted(card, sample_weight).with_choices(
+            settings.threshold, settings.min_sensitivity, settings.risk_groups
+        )
         if self.approval_rate is not None:
             (table,) = card.stages[-1]
             approved = np.add(table.events, table.non_events).cumsum()

@@ -172,7 +172,10 @@ class Calculator:
         as_risk = self.book.add_format({"bold": True, "num_format": "0.0%"})
         for line, (name, by_total) in enumerate({"probability": scoring.risks[0], **scoring.results}.items(), row + 1):
             found = f"INDEX({self.tables.column(name, list(by_total.values()))},MATCH({total},{totals},0))"
-            found = f'IF({unknown}>0,"not all values are known",{found})' if name in VERDICTS else found
+            if name in VERDICTS:
+                self._formula(
+                    f"C{line}", f'IFERROR(IF({unknown}>0,"This may change once all values are known.",""),"")'
+                )
             self.sheet.write_string(f"A{line}", name, bold)
             self._formula(f"B{line}", f'IFERROR({found},"{TYPO}")', bold if name in VERDICTS else as_risk)
 

@@ -93,7 +93,9 @@ def observed_against_expected(card: Card, sample: Sample, risks: FloatArray) -> 
 
 
 def size_for_judging(card: Card, sample: Sample) -> str:
-    rarest = sample.class_sizes(card).min()
+    rarest, labels = sample.class_sizes(card).min(), sample.labels(card)
+    if sample.groups is not None:  # a person is one case, however many rows they have
+        rarest = min(rarest, *(len(np.unique(sample.units[labels == label])) for label in np.unique(labels)))
     verdict = "large enough" if rarest >= ENOUGH_CASES else "too small for firm figures"
     return f"These data are {verdict}: the rarest outcome has {rarest:,.0f} cases, and {ENOUGH_CASES} are usually asked for."
 

@@ -59,7 +59,7 @@ def command(
     other = options["compare"] = options["compare"] and card_for(options["compare"], reading)
     if no_outcome:
         if group or other or options["event_rate"]:
-            raise SettingError("--group, --compare and --event-rate need outcomes.")
+            raise SettingError("--group, --compare and --event-rate need outcomes, since they treat the events apart.")
         reading = reading_for(card, reading)
         frame = pslpipe.read_table(
             data, attrs.evolve(reading, numbers=[*(reading.numbers or ()), *filter(None, [weight, options["by"]])])

@@ -13,7 +13,7 @@ from pslpipe.table import MISSING_SPELLINGS, Table, as_text, distinct
 
 # Day and month in figures, with the year last. A point between them always means that the day comes first.
 YEAR_LAST = re.compile(r"\d{1,2}([-/.]) ?\d{1,2}\1 ?(\d{4}|\d{2})\b.*")
-YEAR_FIRST = r"\d{4}[-/.]\d{1,2}\b.*|\d{4} ?Q\d|(?:19|20)\d\d[01]\d[0-3]\d"
+YEAR_FIRST = r"\d{4}[-/.]\d{1,2}\b.*|\d{4} ?Q\d|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
 WITH_MONTH_NAME = r"\d*[- ]?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- .,]*[\d, ]{2,}"
 LOOKS_LIKE_DATE = re.compile(f"{YEAR_LAST.pattern}|{YEAR_FIRST}|{WITH_MONTH_NAME}", re.IGNORECASE)
 
@@ -26,7 +26,7 @@ def dates_in(table: Table, name: str) -> "pd.Series[Any] | None":
     cells = table.cells(table.find(name))
     if cells.dtype.kind == "M":
         return pd.Series(pd.DatetimeIndex(cells).tz_localize(None))
-    if cells.dtype.kind in "fiu" and not np.nanmin(np.asarray(cells, float), initial=np.inf) > 19_000_000:
+    if cells.dtype.kind in "fiu" and not np.nanmin(np.asarray(cells, float), initial=np.inf) > 190_000:
         return None
     codes, values = distinct(cells, name)
     texts = pd.Series(map(as_text, values), dtype=object).mask(lambda found: found.str.lower().isin(MISSING_SPELLINGS))
@@ -53,7 +53,11 @@ def _is_day_first(name: str, texts: list[str]) -> bool:
 
 def _date(name: str, text: str, day_first: bool) -> pd.Timestamp:
     try:
-        if "q" in text.lower():
+        if text.isdigit() and len(text) == len("202401"):
+            text += "01"
+        elif short := re.fullmatch(r"([a-z]+)\W*(\d\d)", text, re.IGNORECASE):  # a spreadsheet's Jan-24
+            text = f"1 {short[1]} {short[2]}"
+        elif "q" in text.lower():
             text = str(pd.Period(text.replace(" ", "")).start_time)
         is_day_first = day_first and bool(YEAR_LAST.fullmatch(text))
         found: pd.Timestamp = pd.Timestamp(parser.parse(text, default=FIRST_DAY, dayfirst=is_day_first, ignoretz=True))

@@ -10,6 +10,10 @@ from pslpipe_plugins.validation.kinds import kind_of
 from pslpipe_plugins.validation.results import Section, Validation
 from pslpipe_plugins.validation.sample import Sample
 
+WEIGHTED = (
+    "The rows are weighted. Shares are the population's, and counts are scaled to the evidence that the rows hold."
+)
+
 
 def overview(
     card: Card, sample: Sample, stages: pd.DataFrame, whole: int, held_out: HeldOut, scheme: str, rows: str
@@ -32,7 +36,7 @@ def with_further(result: Validation, sample: Sample, held_out: HeldOut) -> Valid
     if kind := kind_of(result.card):
         found.append(kind.further(result.card, sample.y, held_out.risks[0, :, 0], sample.row_weights(), result.rows))
     sections = {name: section for further in found for name, section in further.sections.items()}
-    notes = [*result.notes, *([kind.caveat()] if kind else [])]
+    notes = [*result.notes, *([] if sample.frequencies else [WEIGHTED]), *([kind.caveat()] if kind else [])]
     return attrs.evolve(
         result, sections=result.sections | sections, plots=[p for further in found for p in further.plots], notes=notes
     )

@@ -1,5 +1,7 @@
 """The population stability index: how far new rows' answers and totals have moved from the training table's."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -32,15 +34,32 @@ def stability_index(card: Card, sample: Sample) -> pd.DataFrame:
     for question, given, trained in zip(card.questions, answers, card.answer_counts, strict=False):
         name = question.title if question.title not in counts else f"{question.title} ({len(counts)})"
         counts[name] = np.array(trained), np.bincount(given, weights, len(trained)).astype(float)
-    rows = {name: _judged(*pair, FALSE_ALARMS / len(counts)) for name, pair in counts.items()}
+    sizes = [
+        _effective_training_rows(card),
+        weights.sum() if sample.frequencies else weights.sum() ** 2 / (weights @ weights),
+    ]
+    rows = {name: _judged(*pair, sizes, FALSE_ALARMS / len(counts)) for name, pair in counts.items()}
     return pd.DataFrame.from_dict(rows, "index", columns=["psi", "by chance", "shift"]).rename_axis("of")
 
 
-def _judged(before: FloatArray, after: FloatArray, false_alarms: float) -> tuple[float, float, str]:
+def _effective_training_rows(card: Card) -> float:
+    """Kish's size over all classes, from that of each."""
+    tables = card.stages[0]
+    weights = np.array(
+        [table.events[0] for table in tables] if card.multiclass else [*tables[0].non_events, *tables[0].events]
+    )
+    return float(
+        weights.sum() ** 2 / np.sum(weights**2 / card.effective_rows) if card.effective_rows else weights.sum()
+    )
+
+
+def _judged(
+    before: FloatArray, after: FloatArray, sizes: Sequence[float], false_alarms: float
+) -> tuple[float, float, str]:
     used = before + after > 0
     before, after = before[used], after[used]
     pooled, rng = (before + after) / (before + after).sum(), np.random.default_rng(0)
-    by_chance = _psi(*(rng.multinomial(max(round(counts.sum()), 1), pooled, DRAWS) for counts in (before, after)))
+    by_chance = _psi(*(rng.multinomial(max(round(size), 1), pooled, DRAWS) for size in sizes))
     index, limit = float(_psi(before, after)), float(np.quantile(by_chance, 1 - false_alarms))
     excess = index - by_chance.mean() if index > limit else 0
     return index, limit, "marked" if excess > MARKED else "moderate" if excess > MODERATE else "none"
