@@ -13,7 +13,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 def kernel(function: Kernel) -> Kernel:
     """Compile on first call, without the GIL, and keep the result on disk."""
     # No fastmath: with it, freshly compiled code and cached code gave risks that differed in the last digit.
-    options = {"nogil": True, "error_model": "numpy"}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Kernel
     try:
         compiled = numba.njit(cache=True, **options)(function)
@@ -28,7 +28,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("pslpipe"):
             self.announced = True
-            logging.getLogger("pslpipe").warning("pslpipe: compiling for this machine (a few seconds; then cached).")
+            logging.getLogger("pslpipe").warning(
+                "pslpipe: compiling for this machine (about ten seconds; then cached)."
+            )
 
     def on_end(self, ended: Any) -> None:
         """Nothing to say."""
