@@ -329,3 +329,25 @@ def test_a_wide_file_takes_memory_in_proportion(program, tmp_path):
         "import pslpipe, pyarrow as pa; pslpipe.read_table('wide.csv'); print(pa.default_memory_pool().max_memory())"
     )
     assert int(program("-c", script).stdout) < 100e6
+
+
+@pytest.mark.parametrize("width", [3, 600], ids=["long", "wide"])
+@pytest.mark.parametrize("chunk_rows", [None, 50])
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+@pytest.mark.parametrize("surprise", [None, "n/a", " 2 ", "1e3", '"1{other}234{mark}5"', "blank row", "header"])
+def test_the_quick_way_gives_what_the_careful_one_does(
+    tmp_path, monkeypatch, width, chunk_rows, separator, mark, surprise
+):
+    values = np.random.default_rng(0).normal(size=(400, width)).round(2)
+    table = pd.DataFrame(values).add_prefix("x").mask(values > 2).assign(ward="Süd", code=7)
+    lines = table.to_csv(index=False, sep=separator, decimal=mark).splitlines()
+    if surprise in ("blank row", "header"):
+        lines.insert(300, lines[0] if surprise == "header" else separator * (width + 1))
+    elif surprise:
+        cell = surprise.format(mark=mark, other=".,".replace(mark, ""))
+        lines[300] = separator.join([cell, *lines[300].split(separator)[1:]])
+    (path := tmp_path / "t.csv").write_text("\n".join(lines), encoding="utf-8-sig")
+    monkeypatch.setattr("pslpipe_plugins.readers.plain.PIECE_BYTES", 2000)
+    quick = read_table(path, ReadOptions(chunk_rows=chunk_rows))
+    monkeypatch.setattr("pslpipe_plugins.readers.delimited.plain_columns", lambda *_: None)
+    pd.testing.assert_frame_equal(quick, read_table(path, ReadOptions(chunk_rows=chunk_rows)), check_index_type=False)

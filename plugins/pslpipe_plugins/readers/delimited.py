@@ -25,7 +25,7 @@ from pslpipe_plugins.readers.splitting import TextFile
 
 SEPARATORS = ",;\t|"
 # The detector is slow, so it sees only the start of a file, and of each long line.
-ENCODING_BYTES = 2**18
+ENCODING_BYTES = 2**14
 DETECTED_LINES, DETECTED_CHARACTERS = 30, 2000
 
 
@@ -103,7 +103,8 @@ def _first_block_beyond_ascii(path: Path) -> bytes:
         block: bytes = stream.read(ENCODING_BYTES)
         while block.isascii() and (following := stream.read(ENCODING_BYTES)):
             block = following
-    return block
+        # A little more, so that the first such character is not cut in two.
+        return block + bytes(stream.read(ENCODING_BYTES // 4))
 
 
 def _separator(lines: list[str], options: ReadOptions) -> str:

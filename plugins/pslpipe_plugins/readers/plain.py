@@ -3,7 +3,7 @@
 Any surprise raises `pyarrow.ArrowInvalid`, and the careful way takes over from there.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from pslpipe_plugins.readers.numbers import holds
 from pslpipe_plugins.readers.splitting import BLOCK_BYTES, MOST_ARROW_COLUMNS, TextFile, open_bytes
 
 JUDGED_CELLS, LEAST_JUDGED_ROWS = 20_000, 10
+PIECE_BYTES = 2**24
 GAPS = ["", "NA", "N/A", "NaN", "nan", "null", "NULL", "?"]
 
 
@@ -59,7 +60,7 @@ def plain_columns(
 def plain_blocks(
     file: TextFile, n_above: int, width: int, plain: Plain, chunk_rows: int | None
 ) -> Iterator[PlainBlock]:
-    """The rows after the first `n_above`: in blocks of about `chunk_rows`, or as one."""
+    """The rows after the first `n_above`: in blocks of bounded size if `chunk_rows` is set, or else as one."""
     for block in (
         _by_arrow(file, n_above, width, plain, chunk_rows)
         if width <= MOST_ARROW_COLUMNS
@@ -80,32 +81,30 @@ def plain_blocks(
 def _by_arrow(file: TextFile, n_above: int, width: int, plain: Plain, chunk_rows: int | None) -> Iterator[PlainBlock]:
     names = [str(position) for position in range(width)]
     types = dict.fromkeys(names, pa.string()) | {names[position]: pa.float64() for position in plain.positions}
-    arguments = (
-        open_bytes(file.path),
-        pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES, skip_rows=n_above, column_names=names, encoding=file.encoding),
-        pyarrow.csv.ParseOptions(delimiter=file.separator, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=types, null_values=GAPS, decimal_point=plain.mark),
-    )
-    tables = (
-        _gathered(pyarrow.csv.open_csv(*arguments), chunk_rows) if chunk_rows else [pyarrow.csv.read_csv(*arguments)]
-    )
-    for table in tables:
+    parsing = pyarrow.csv.ParseOptions(delimiter=file.separator, ignore_empty_lines=False)
+    converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=GAPS, decimal_point=plain.mark)
+    stream = pa.transcoding_input_stream(open_bytes(file.path), file.encoding.removesuffix("-sig"), "utf-8")
+    for number, piece in enumerate(_pieces(stream) if chunk_rows else [stream]):
+        reading = pyarrow.csv.ReadOptions(
+            block_size=BLOCK_BYTES, skip_rows=0 if number else n_above, column_names=names
+        )
+        if not len(table := pyarrow.csv.read_csv(piece, reading, parsing, converting)):
+            continue
         numbers = np.empty((len(plain.positions), len(table)))
         for position, out in zip(plain.positions.tolist(), numbers, strict=True):
             np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in table.column(position).chunks], out=out)
         yield PlainBlock(numbers, table.drop_columns([names[position] for position in plain.positions]))
 
 
-def _gathered(batches: Iterable[Any], n_rows: int) -> Iterator[Any]:
-    """As tables of at least so many rows. The last batches go together, so that a row of totals shows among them."""
-    pending: list[Any] = []
-    for batch in batches:
-        pending.append(batch)
-        if sum(map(len, pending[:-2])) >= n_rows:
-            yield pa.Table.from_batches(pending[:-2])
-            pending = pending[-2:]
-    if pending:
-        yield pa.Table.from_batches(pending)
+def _pieces(stream: Any) -> Iterator[Any]:
+    """Whole lines, so that all threads can split each piece. The last is never short, so that a row of totals shows in it."""
+    text = stream.read(PIECE_BYTES)
+    while len(following := stream.read(PIECE_BYTES)):
+        if not (end := text.rfind(b"\n", 0, len(text) - PIECE_BYTES // 8) + 1):
+            raise pa.ArrowInvalid("no line ends here")
+        yield pa.py_buffer(text).slice(0, end)
+        text = text[end:] + following
+    yield pa.py_buffer(text)
 
 
 def _by_rows(file: TextFile, n_above: int, width: int, plain: Plain, chunk_rows: int | None) -> Iterator[PlainBlock]:
