@@ -131,3 +131,12 @@ def test_refine_ends_in_the_best_order():
 def test_a_search_that_returns_choices_is_told_so():
     with pytest.raises(PluginError, match="its `rule`"):
         fit(*clinic(), search=lambda problem: problem.extend([]))
+
+
+def test_looking_over_the_columns_less_often_costs_a_large_table_next_to_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(120_000, 20)) + rng.normal(size=(120_000, 1))
+    y = values[:, :9] @ [1, 0.8, -0.7, 0.5, 0.4, -0.3, 0.2, 0.2, 0.1] + rng.logistic(size=len(values)) > 0
+    quick = fit(values, y).stage_losses_[-1]
+    monkeypatch.setattr("pslpipe_plugins.searches.stepwise.MANY_ROWS", np.inf)
+    assert quick == pytest.approx(fit(values, y).stage_losses_[-1], rel=0.005)
