@@ -4,14 +4,25 @@ from pathlib import Path
 import dask.dataframe as dd
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from sklearn.tree import DecisionTreeClassifier
 
-from pslpipe import PslpipeError, PUClassifier, load, validate
+from pslpipe import (
+    CreditScorecard,
+    OrdinalScoringList,
+    ProbabilisticScoringList,
+    PslpipeError,
+    PUClassifier,
+    SurvivalScoringList,
+    load,
+    validate,
+)
 from pslpipe_plugins.cluster.scheduler import LOOPBACK, DaskCluster
 from pslpipe_plugins.searches.greedy import Greedy
-from tables import clinic, fit, printed, risk, three_classes
+from pslpipe_plugins.validation.partitioned import held_out
+from tables import SPECIAL, applications, clinic, fit, printed, risk, three_classes
 
 X, Y = clinic(40_000, gaps=0.1)
 X.loc[39_000, "ward"] = "rare"
@@ -102,7 +113,7 @@ def test_the_command_line_fits_parquet_parts(program, tmp_path):
         "run", "parts/*.parquet", "--target", "outcome", "--scheduler", "local", "--max-stages", 3, "--out", "card.json"
     )
     assert load(tmp_path / "card.json") == fit(X, Y, max_stages=3).card_
-    assert "not cross-validated" in done.stderr
+    assert "held-out rows" in done.stdout
 
 
 def test_stored_indexes_codes_row_numbers_and_people_are_treated_as_on_one_machine(cli):
@@ -128,3 +139,30 @@ def test_a_rare_tail_is_found_across_partitions():
     table, y = X[["noise"]].copy(), Y * (Y.index % 500 == 0)
     table.loc[7::3000, "noise"], y[7::3000] = 50, 1
     assert printed(fit(*parted(table, y))) == printed(fit(table, y))
+
+
+def test_new_kinds_of_card_run_on_partitions_or_refuse_clearly():
+    X, y = applications(5000)
+    table = dd.from_pandas(X.assign(bad=y), npartitions=3)
+    parts, settings = (table.drop(columns="bad"), table["bad"]), {"special_values": SPECIAL, "min_sensitivity": 0.8}
+    assert risk(fit(*parts, **settings), X) == pytest.approx(risk(fit(X, y, **settings), X))
+    for model in (
+        CreditScorecard(),
+        OrdinalScoringList(),
+        SurvivalScoringList(1),
+        ProbabilisticScoringList(event_rate=0.1),
+    ):
+        with pytest.raises(PslpipeError, match="in one place"):
+            model.fit(*parts)
+
+
+def test_held_out_figures_keep_a_persons_rows_together():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(300), 8)
+    table = pd.DataFrame(rng.normal(size=(300, 8))[person]).add_prefix("x").assign(patient_id=person, y=(person % 2))
+    parts = dd.from_pandas(table.sample(frac=1, random_state=0).reset_index(drop=True), npartitions=3)
+    aucs = [
+        held_out(fit(parts.drop(columns="y"), parts["y"], group=group), parts, "y", None)["performance"]["auc"].item()
+        for group in (None, "auto")
+    ]
+    assert aucs[0] > 0.6  # the card knows the people by heart
+    assert aucs[1] == pytest.approx(0.5, abs=0.06)

@@ -193,11 +193,10 @@ def run(
         click.get_current_context().with_resource(cluster.connected(scheduler))
         if data and (frame := cluster.read(data)) is not None:
             if ranked or has_steps or drop_blank_outcomes:
-                raise click.UsageError(
-                    "Ranking, validation and dropping rows need them all in one place. Use a sample."
-                )
+                raise click.UsageError("These options need all the rows in one place. Use a sample.")
+            validates = all(values.get("folds") != 0 for _, values in steps)
             estimator.group = group or estimator.group
-            training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json)
+            training.fit_partitioned(estimator, frame, target, weight, reading, out, as_json, validates)
             return
     sample = training.training_sample(estimator, data, target, reading, weight, group, drop_blank_outcomes)
     for step, values in steps:

@@ -83,6 +83,7 @@ def fit_partitioned(
     reading: ReadOptions,
     out: str | None,
     as_json: bool,
+    validates: bool,
 ) -> None:
     """Fit, save and print the card of a frame that stays on a cluster."""
     if target is None:
@@ -98,8 +99,17 @@ def fit_partitioned(
         estimator.fit(frame.drop(columns=special), *(frame[name] for name in special))
     if out:
         estimator.save(out)
-    notice("A partitioned table is not cross-validated. Judge the card on other rows with `pslpipe evaluate`.")
-    Run(estimator, Sample(None, [])).print(as_json)
+    run = Run(estimator, Sample(None, []))
+    if validates:
+        from pslpipe_plugins.validation.partitioned import held_out
+
+        with progress("Validating"):
+            result = held_out(estimator, frame, special[0], special[1] if weight else None)
+        run.text += [
+            str(section) for name, section in result.sections.items() if name in ("performance", "groups", "decisions")
+        ]
+        run.content["held_out"] = result.to_dict()
+    run.print(as_json)
 
 
 def _add_markers(

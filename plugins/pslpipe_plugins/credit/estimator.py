@@ -10,6 +10,7 @@ from pslpipe.card import threshold_below
 from pslpipe.counts import CodedRows
 from pslpipe.pipeline import Fit, record_of, with_weights_noted
 from pslpipe.plugin import require_number
+from pslpipe.table import Table
 from pslpipe_plugins.commands.samples import evident_event
 from pslpipe_plugins.credit.characteristics import characteristics
 from pslpipe_plugins.credit.scaling import Scale, scaled_card
@@ -65,6 +66,7 @@ class CreditScorecard(ProbabilisticScoringList):
 
     def _fitted(self, X: Any, y: Any, sample_weight: Any) -> Fit:
         self._check()
+        Table(X)  # a partitioned frame is refused before its outcome is computed
         scale, settings = Scale(self.points, self.odds, self.double_every), self.settings()
         # Sorted order would make "good" the event of good and bad.
         is_said = settings.positive is not None or y is None
