@@ -4,9 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from pslpipe import Card, FloatArray
@@ -18,6 +15,11 @@ from pslpipe_plugins.validation.sample import Sample
 
 def baseline_risks(card: Card, planner: CohortReader, train: Sample, test: Sample) -> Iterator[tuple[str, FloatArray]]:
     """Each model's name, and its risks for the test rows at `[row, column of points]`."""
+    # Only here, so that the workers that refit a card do not wait for them.
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
     cohort = planner.read(train.X, train.y, train.weights)
     encoder = matrix_encoder(cohort)
     scaler = StandardScaler().fit(known := encoder.encode(cohort.values))

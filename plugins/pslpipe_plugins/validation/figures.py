@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import logit
 
 from pslpipe import Card, FloatArray, registry
@@ -55,6 +54,8 @@ def with_spread(predictions: Predictions, names: Sequence[str]) -> FloatArray:
         variance = np.bincount(predictions.merged, weights if sample.frequencies else weights**2)
         drawn = rng.gamma(predictions.weights**2 / variance, variance / predictions.weights, (DRAWS, len(variance)))
     else:
+        from scipy import sparse  # only here: most tables have no groups
+
         by_group = sparse.coo_array((weights, (predictions.merged, sample.units))).tocsr()
         drawn = np.array([by_group @ rng.exponential(size=by_group.shape[1]) for _ in range(DRAWS)])
     values = figures(predictions, names, np.vstack([predictions.weights, drawn]))

@@ -105,4 +105,17 @@ def label_frequency(card: Card, sample: Sample) -> float:
 def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:
     """For stage 0 and each later one."""
     answers = card.answers(sample.X, -1)
-    return [Predictions.of(risks_for(card, answers[:stage]), card, sample) for stage in range(len(card.stages))]
+    if card.multiclass or kind_of(card):
+        return [Predictions.of(risks_for(card, answers[:stage]), card, sample) for stage in range(len(card.stages))]
+    # With one total and two classes, a row's case is its place in the stage's count table.
+    cells, weights, frequency = sample.labels(card).astype(np.intp), sample.row_weights(), label_frequency(card, sample)
+    found = []
+    for stage, (table,) in enumerate(card.stages):
+        if stage:
+            cells += (2 * card.questions[stage - 1].points_by_answer[0]).take(answers[stage - 1])
+        places = cells - 2 * table.totals[0]
+        sums = np.bincount(places, weights).astype(float)
+        used = np.flatnonzero(sums)
+        risks, merged = table.risk_at(used // 2 + table.totals[0])[:, None], (np.cumsum(sums > 0) - 1)[places]
+        found.append(Predictions(risks, used % 2, sums[used], merged, sample, frequency))
+    return found

@@ -21,7 +21,7 @@ def folds_of(sample: Sample, labels: IntArray, n_folds: int, seed: int) -> list[
     rarity = np.argsort(np.argsort(-sizes, kind="stable"))
     strata = np.zeros(units.max() + 1, np.uint8)
     np.maximum.at(strata, units, rarity[labels].astype(np.uint8))
-    rarest = min(len(pd.unique(units[labels == label])) for label in np.flatnonzero(sizes))
+    rarest = min(int(np.count_nonzero(np.bincount(units[labels == label]))) for label in np.flatnonzero(sizes))
     if rarest < 2:
         what = "rows" if sample.groups is None else "groups"
         raise DataError(f"Cross-validation needs at least two {what} of each class.")

@@ -144,6 +144,14 @@ class Sample:
         shares = np.repeat(weights // copies, copies) + (place < np.repeat(weights % copies, copies))
         return attrs.evolve(self.take(np.repeat(np.arange(len(self)), copies)), weights=shares)
 
+    def with_categories(self, columns: Sequence[Column]) -> Self:
+        """With the text of these columns as pandas categories, which each refit then reads far sooner."""
+        if not isinstance(self.X, pd.DataFrame):
+            return self
+        names = {column.name for column in columns if column.kind != "number"}
+        texts = [name for name, dtype in self.X.dtypes.items() if name in names and isinstance(dtype, pd.StringDtype)]
+        return attrs.evolve(self, X=self.X.astype(dict.fromkeys(texts, "category"))) if texts else self
+
     def at_rate(self, card: Card, rate: float | None) -> Self:
         """With the weights that undo a down-sampling, given the true `rate` of events."""
         if rate is None:
