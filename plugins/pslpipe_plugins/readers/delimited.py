@@ -98,11 +98,11 @@ def _plain_frame(
 
 
 def _first_block_beyond_ascii(path: Path) -> bytes:
-    """Only such a block tells the encodings apart. Without one, any block will do."""
+    """Only such a block, or one with the zero bytes of UTF-16, tells the encodings apart. Empty if there is none."""
     with splitting.open_bytes(path) as stream:
         block: bytes = stream.read(ENCODING_BYTES)
-        while block.isascii() and (following := stream.read(ENCODING_BYTES)):
-            block = following
+        while block and block.isascii() and 0 not in block:
+            block = stream.read(ENCODING_BYTES)
         # A little more, so that the first such character is not cut in two.
         return block + bytes(stream.read(ENCODING_BYTES // 4))
 
