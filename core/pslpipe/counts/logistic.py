@@ -131,8 +131,9 @@ def _newton(
                 variance = rows * odds * likelier**2
                 for f in range(size):
                     system[f, size] += residual * design[t, f]
-                    for g in range(f, size):
-                        system[f, g] += variance * design[t, f] * design[t, g]
+                    weighted = variance * design[t, f]
+                    for g in range(np.uint64(f), np.uint64(size)):  # unsigned, so that the loop can be vectorised
+                        system[f, g] += weighted * design[t, g]
         decrement, reach = _solve(system), 0.0
         for t in range(len(events)):
             moved = 0.0
