@@ -10,3 +10,4 @@ from .output import check_outputs as check_outputs
 from .output import notice as notice
 from .output import print_json as print_json
 from .output import progress as progress
+from .process import collect_rarely as collect_rarely

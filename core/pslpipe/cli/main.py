@@ -1,7 +1,5 @@
 """The `pslpipe` program: its subcommands come from the registry, and bad input ends as one message."""
 
-import atexit
-import gc
 import signal
 import sys
 import warnings
@@ -9,6 +7,7 @@ import warnings
 import click
 
 from pslpipe.cli.output import notice
+from pslpipe.cli.process import collect_rarely
 from pslpipe.errors import PslpipeError, PslpipeWarning
 from pslpipe.plugin.registry import registry
 
@@ -53,9 +52,7 @@ def pslpipe() -> None:
 def main() -> None:
     # Results are files as often as not, and must not depend on the system's code page.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    # Collections during the imports, and the one at exit, would take a fifth of a short command's time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
     # As an exit, so that drafts and the copy of standard input are removed.
     for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):
         if signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:

@@ -59,7 +59,6 @@ def cross_validate(
     """`figures` judges one stage's predictions, and `others` any further models on the same fold."""
     card, seed = recipe.card, recipe.seed
     by_repeat = [folds_of(sample, sample.labels(card), n_folds, seed + repeat) for repeat in range(repeats)]
-    sample = sample.with_categories(recipe.columns)
     splits = [split for folds in by_repeat for split in folds]
     places = [(repeat, test) for repeat, folds in enumerate(by_repeat) for _, test in folds]
     judge = functools.partial(_judged, n_stages=len(card.questions), figures=figures, others=others)

@@ -1,5 +1,6 @@
 """Honest figures: the whole pipeline refitted on some rows, and scored on others."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pslpipe import Card, DataError, IntArray
+from pslpipe.cli import collect_rarely
 from pslpipe_plugins.validation.recipes import Recipe
 from pslpipe_plugins.validation.sample import Sample
 
@@ -41,13 +43,15 @@ def refits(
     n_jobs: int | None = None,
 ) -> Iterator[Any]:
     """For each split, `measure(card, training rows, test rows)` with a card that knows only the training rows."""
-    if n_jobs == 1:
+    sample = sample.with_categories(recipe.columns)
+    # Nobody can have configured joblib without importing it, and a short command is spared that import.
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
         yield from (_refit(recipe, sample, split, measure) for split in splits)
         return
-    from joblib import Parallel, delayed  # only here: a short command has no use for it
+    from joblib import Parallel, delayed
 
     jobs = (delayed(_refit)(recipe, sample, split, measure) for split in splits)
-    yield from Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
+    yield from Parallel(n_jobs=n_jobs, return_as="generator", initializer=collect_rarely)(jobs)
 
 
 def _refit(recipe: Recipe, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]) -> Any:
