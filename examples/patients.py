@@ -1,4 +1,4 @@
-"""Writes the invented tables that the docs use: patients.csv, new.csv, costs.csv, score.csv and actions.txt."""
+"""Writes the invented tables that the docs use: patients.csv, new.csv, study.csv, applications.csv and others."""
 
 from pathlib import Path
 

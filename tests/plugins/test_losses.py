@@ -7,6 +7,7 @@ from sklearn import metrics
 
 from pslpipe import CountTables, SettingError, registry
 from pslpipe.search.losses import stage_loss
+from pslpipe_plugins.losses.log_loss import LogLoss
 from tables import as_rows, clinic, count_tables, fit, printed, risk
 
 
@@ -95,3 +96,20 @@ def test_on_a_plateau_of_the_loss_the_likelihood_decides():
     psl = fit(X, y, stage_loss=type(stage_loss("cost"))(miss_cost=1000), max_stages=1)
     assert psl.stage_losses_[0] == psl.stage_losses_[1]
     assert str(psl.rules_[0]) == "age > 60"
+
+
+def test_a_short_guided_search_adds_the_rank_loss_in_units_of_entropy():
+    rng = np.random.default_rng(0)
+    p = rng.choice([0.1, 0.2, 0.5, 0.7], 500)
+    y = rng.random(500) < p
+    base = metrics.log_loss(y, np.full(500, y.mean()))
+    wanted = metrics.log_loss(y, p) + 3 * 0.75 * base * (1 - metrics.roc_auc_score(y, p))
+    assert LogLoss().under_guide(5)(*CountTables.from_rows(y, p)) == pytest.approx(wanted)
+    assert LogLoss().under_guide(20) == LogLoss()
+
+
+def test_a_short_card_reports_its_plain_log_loss():
+    X, y = clinic()
+    model = fit(X, y, max_rules=4)
+    assert model.stage_losses_[-1] == pytest.approx(metrics.log_loss(y, model.predict_proba(X)), rel=0.01)
+    assert fit(X, y, max_rules=4, stage_loss=LogLoss(rank_weight=0)).stage_losses_[0] == model.stage_losses_[0]

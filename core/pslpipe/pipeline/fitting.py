@@ -24,7 +24,7 @@ from pslpipe.pipeline.settings import Settings
 from pslpipe.pipeline.sharpening import sharpened
 from pslpipe.plugin.options import name_of
 from pslpipe.search.constraints import Constraints
-from pslpipe.search.judging import Judge
+from pslpipe.search.judging import Judge, StageLoss
 from pslpipe.search.losses import cascade_loss, stage_loss
 from pslpipe.search.policy import SearchPolicy
 from pslpipe.search.problem import Problem, Search
@@ -52,14 +52,9 @@ def fit_card(settings: Settings, X: Any, y: Any, sample_weight: Any = None) -> F
     loss, cascade = stage_loss(settings.stage_loss), cascade_loss(settings.cascade_loss)
     seen, target = _binned(settings, X, y, sample_weight)
     task = _task(settings, seen, target)
-    judge = Judge(
-        settings.component("calibrator"),
-        loss,
-        task.data.patterns(()).stage_tables(points_array((), len(seen.bins.outcome.scored))),
-        likelihood_breaks_ties=not task.policy.paper,
-        balance=seen.bins.evidence.balance,
-    )
-    problem = Problem(task.data, task.constraints, judge, settings.component("binarizer"), task.policy, cascade)
+    judge = _judge(settings, task, loss)
+    searching = judge if (other := _search_loss(loss, task)) is loss else _judge(settings, task, other)
+    problem = Problem(task.data, task.constraints, searching, settings.component("binarizer"), task.policy, cascade)
     rules = _checked_rules(settings.component("search"), problem, task.constraints)
     if task.is_guided:
         rules = sharpened(rules, seen.patterns(rules), task.constraints.scores, task.policy.sharpen_nats)
@@ -101,6 +96,24 @@ def _task(settings: Settings, seen: Any, target: Target) -> Task:
     labels, share = guided(guide, rows, target.soft_labels, target.guidance, required, policy)
     data = rows.with_soft_labels(labels.shares)
     return Task(data, within_guidance(constraints, labels), policy.under_guide(share), True, labels)
+
+
+def _search_loss(loss: StageLoss, task: Task) -> StageLoss:
+    """With a `stop_loss`, the search must follow the loss that it is stated in."""
+    under_guide = getattr(loss, "under_guide", None)
+    may_differ = task.is_guided and task.constraints.stop_loss is None
+    return under_guide(task.constraints.max_rules) if under_guide and may_differ else loss
+
+
+def _judge(settings: Settings, task: Task, loss: StageLoss) -> Judge:
+    bins = task.data.bins
+    return Judge(
+        settings.component("calibrator"),
+        loss,
+        task.data.patterns(()).stage_tables(points_array((), len(bins.outcome.scored))),
+        likelihood_breaks_ties=not task.policy.paper,
+        balance=bins.evidence.balance,
+    )
 
 
 def _checked_rules(search: Search, problem: Problem, constraints: Constraints) -> list[CodedRule]:

@@ -34,7 +34,8 @@ class StageLoss(Protocol):
 
     The loss depends neither on the other tables nor on empty totals. Optional attributes tell the engine more.
     `follows_likelihood = True` lets a search screen candidates by their likelihood, and `is_likelihood = True` says that
-    the loss is the nats for each row, which the engine has anyway.
+    the loss is the nats for each row, which the engine has anyway. `under_guide(max_rules)` gives the loss that a search
+    on a guide's labels follows in this one's place.
     """
 
     def __call__(self, tables: CountTables, risk: FloatArray, /) -> FloatArray: ...

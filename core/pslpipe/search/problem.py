@@ -95,7 +95,9 @@ class Problem:
         loss, nats = self._losses[_as_set(rules)]
         if choice.loss > loss + TIE:
             return False
-        gain = max(nats - choice.nats, (loss - choice.loss) / max(self._judge.loss_per_nat, TIE / self.weight))
+        gain = nats - choice.nats
+        if not self._judge.follows_likelihood:
+            gain = max(gain, (loss - choice.loss) / max(self._judge.loss_per_nat, TIE / self.weight))
         base = self._judge.base_nats, self.weight
         return self._policy.is_worth_a_line(choice.rule, gain, choice.nats, base, len(self.bins.columns))
 
