@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 import features
+import follow_up
 import peers
 import scorecards
 import studies
@@ -14,8 +15,9 @@ from sources import HELD, TUNE
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(studies.studies, peers.small, peers.large, peers.scaling, peers.unlabelled, scorecards.scorecards),
-        *(features.components, features.interfaces, features.honesty),
+        *(studies.studies, follow_up.follow_up, scorecards.scorecards),
+        *(peers.small, peers.large, peers.scaling, peers.unlabelled),
+        *(features.components, features.interfaces, features.cycles, features.honesty),
         *(features.sturdiness, features.priors, features.cluster),
     )
 }

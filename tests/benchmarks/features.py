@@ -1,6 +1,7 @@
 """pslpipe's own components and features."""
 
 import functools
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import publish, read, seconds
+from harness import fold_of, publish, read, seconds
 from sklearn.metrics import log_loss, roc_auc_score
-from worker import fold_of, simulated
+from worker import simulated
 
-from pslpipe import PriorError, ProbabilisticScoringList, PUClassifier, read_table, registry, validate
+from pslpipe import PriorError, ProbabilisticScoringList, PUClassifier, registry, validate
 
 FAMILIES = {
     "binarizer": "binarizers",
@@ -55,43 +56,42 @@ def components(options):
 
 
 def interfaces(options):
+    """Whole commands, each beside a pandas process that only reads the same file."""
+    program, small = Path(sys.executable).with_name("pslpipe"), options.table("arrests").resolve()
+    with tempfile.TemporaryDirectory() as folder:
+
+        def took(*command, repeats=3, **environment):
+            run = functools.partial(subprocess.run, command, cwd=folder, env=os.environ | environment, check=True)
+            return seconds(lambda: run(capture_output=True), repeats)
+
+        for name, shape in {"long": (1_000_000, 19), "wide": (100, 20_000)}.items():
+            X, y = simulated(*shape)
+            X.astype(float).round(3).assign(outcome=y).to_csv(Path(folder, f"{name}.csv"), index=False)
+        run, rows = ["run", "--target", "outcome"], []
+        jobs = {
+            f"`run`, {small.stem}": (small, [*run, "--out", "card.json"], {}),
+            "the same, with compiling": (small, run, {"repeats": 1, "NUMBA_CACHE_DIR": f"{folder}/cache"}),
+            "`run --report`, with 200 refits": (small, [*run, "--report", "report.html"], {}),
+            f"`predict`, {small.stem}": (small, ["predict", "card.json"], {}),
+            "`run`, 1,000,000 × 20": ("long.csv", [*run, "--out", "long.json"], {}),
+            "the same, with `--folds 0`": ("long.csv", [*run, "--folds", "0"], {}),
+            "`predict`, 1,000,000 × 20": ("long.csv", ["predict", "--out", "scored.csv", "long.json"], {}),
+            "`run --folds 0`, 100 × 20,000": ("wide.csv", [*run, "--folds", "0"], {}),
+        }
+        for job, (file, arguments, settings) in jobs.items():
+            ours = took(program, *arguments, file, **settings)
+            theirs = took(sys.executable, "-c", f"import pandas; pandas.read_csv({str(file)!r})")
+            rows.append({"job": job, "time": f"{ours:.2f} s", "÷ pandas' time": f"{ours / theirs:.1f}"})
+    publish("interfaces", rows)
+
+
+def cycles(options):
     from pslpipe_plugins.cycles import suggest
     from pslpipe_plugins.cycles.invented import invent_case
 
-    with tempfile.TemporaryDirectory() as folder:
-        table, big, program = (
-            options.table("arrests").resolve(),
-            Path(folder, "big.csv"),
-            Path(sys.executable).with_name("pslpipe"),
-        )
-
-        def command(*arguments, repeats=3):
-            return seconds(
-                lambda: subprocess.run([program, *arguments], cwd=folder, check=True, capture_output=True), repeats
-            )
-
-        X, y = simulated(1_000_000, 19)
-        import pyarrow.csv
-
-        pyarrow.csv.write_csv(pyarrow.table(X.round(4).assign(outcome=y)), big)
-        logs = [invent_case(np.random.default_rng(seed), rounds=20_000)["actions"] for seed in range(5)]
-        found = {
-            "`pslpipe --help`": command("--help"),
-            f"`pslpipe run`, {table.stem}": command("run", table, "--target", "outcome", "--out", "card.json"),
-            f"`pslpipe predict`, {table.stem}": command("predict", "card.json", table),
-            f"`pslpipe run --report`, {table.stem}, 200 refits": command(
-                "run", table, "--target", "outcome", "--report", "r.html", repeats=1
-            ),
-            "`pslpipe run`, 1,000,000 × 20": command("run", big, "--target", "outcome", "--out", "big.json", repeats=1),
-            "`pslpipe predict`, 1,000,000 × 20": command("predict", "big.json", big, repeats=1),
-            "`read_table`, that file": seconds(lambda: read_table(big)),
-            "`pandas.read_csv`, that file": seconds(lambda: pd.read_csv(big)),
-        }
-        for n in (500, 5000, 50_000):
-            found[f"`suggest`, {n:,} actions, slowest of 5 logs"] = max(
-                seconds(functools.partial(suggest, log[:n]), 1 + (n == 500)) for log in logs
-            )
-    publish("interfaces", [{"job": job, "time": f"{took:.3f} s"} for job, took in found.items()])
+    logs = [invent_case(np.random.default_rng(seed), rounds=20_000)["actions"] for seed in range(5)]
+    slowest = {n: max(seconds(functools.partial(suggest, log[:n]), 2) for log in logs) for n in (500, 5000, 50_000)}
+    publish("cycles", [{"actions": f"{n:,}", "`suggest`, slowest of 5 logs": f"{t:.2f} s"} for n, t in slowest.items()])
 
 
 def honesty(options):

@@ -8,9 +8,11 @@ import time
 import venv
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 DOCS = Path(__file__).parents[2] / "docs"
+DRAWS = 10
 PEERS = {
     "imodels": ["imodels==3.0.4", "scikit-learn<1.10", "numba", "six"],
     "fasterrisk": ["fasterrisk==0.1.10", "pandas", "scikit-learn"],
@@ -30,6 +32,24 @@ def packaged_tables(folder, sources):
 def read(path):
     frame = pd.read_csv(path)
     return frame.drop(columns="outcome"), frame["outcome"].to_numpy()
+
+
+def fold_of(y):
+    """Five stratified folds that do not depend on a library's version."""
+    fold = np.empty(len(y), int)
+    fold[np.lexsort((np.random.default_rng(0).random(len(y)), y))] = np.arange(len(y)) % 5
+    return fold
+
+
+def training_rows(y):
+    """Each study's size, and a mask of its rows. The other rows test it."""
+    rarer = min(y.mean(), 1 - y.mean())
+    for cases in (30, 100):
+        n_rows = round(cases / rarer)
+        for seed in range(DRAWS if n_rows < 0.7 * len(y) else 0):
+            yield f"{cases} cases", np.random.default_rng(seed).permutation(len(y)) < n_rows
+    for k in range(5):
+        yield "whole table", fold_of(y) != k
 
 
 def in_worker(options, library, job, *arguments, limit=None):

@@ -4,48 +4,23 @@ import time
 
 import numpy as np
 import pandas as pd
-from harness import in_worker, publish, read, seconds
+from harness import fold_of, in_worker, publish, read, seconds
+from models import scorecard
 from sklearn.metrics import log_loss, roc_auc_score
 
 LIBRARIES = ("pslpipe", "optbinning")
 
 
-def fitted(library, X, y, special=None):
-    """A function from rows to risks, and the number of bands."""
-    if library == "pslpipe":
-        from pslpipe import CreditScorecard
-
-        model = CreditScorecard(special_values=special).fit(X, y)
-        return lambda rows: model.predict_proba(rows)[:, 1], sum(len(question.bands) for question in model.questions_)
-    from optbinning import BinningProcess, Scorecard
-    from sklearn.linear_model import LogisticRegression
-
-    texts = list(X.select_dtypes(exclude="number"))
-    codes = {
-        name: {"special_codes": {str(code): [code] for code in values}} for name, values in (special or {}).items()
-    }
-    process = BinningProcess(
-        list(X), categorical_variables=texts, selection_criteria={"iv": {"min": 0.02}}, binning_fit_params=codes
-    )
-    scale = {"scaling_method": "pdo_odds", "scaling_method_params": {"pdo": 20, "odds": 50, "scorecard_points": 600}}
-    model = Scorecard(process, LogisticRegression(max_iter=500), **scale)
-    model.fit(X.astype(dict.fromkeys(texts, object)), y, metric_special="empirical", metric_missing="empirical")
-    n_bands = int((model.table("detailed")["Count"] > 0).sum())
-    return lambda rows: model.predict_proba(rows.astype(dict.fromkeys(texts, object)))[:, 1], n_bands
-
-
 def judged(library, X, y, is_test, special=None):
     start = time.perf_counter()
-    risk_of, n_bands = fitted(library, X[~is_test], y[~is_test], special)
+    risk_of, n_bands = scorecard(library, X[~is_test], y[~is_test], special)
     took, risk = time.perf_counter() - start, risk_of(X[is_test])
     return [took, 2 * roc_auc_score(y[is_test], risk) - 1, log_loss(y[is_test], risk), n_bands]
 
 
 def scorecard_folds(library, *paths):
-    from worker import fold_of
-
     tables = list(map(read, paths))
-    fitted(library, *tables[0])
+    scorecard(library, *tables[0])
     return [np.mean([judged(library, X, y, fold_of(y) == k) for k in range(5)], axis=0).tolist() for X, y in tables]
 
 
@@ -63,7 +38,7 @@ def scorecard_large(library):
     X, y = applications()
     is_test, special = np.arange(len(y)) >= 150_000, {"x0": [-9999, -9998]}
     return [
-        seconds(lambda: fitted(library, X[~is_test], y[~is_test], special)),
+        seconds(lambda: scorecard(library, X[~is_test], y[~is_test], special)),
         *judged(library, X, y, is_test, special)[1:],
     ]
 

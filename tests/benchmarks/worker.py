@@ -9,63 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import read, seconds
+from harness import fold_of, read, seconds, training_rows
+from models import as_numbers, fitted, full_model, scorecard
+from scipy.special import logit
 from scorecards import scorecard_folds, scorecard_large
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
-
-
-def as_numbers(X, like):
-    return (
-        pd.get_dummies(X, dtype=float)
-        .reindex(columns=pd.get_dummies(like).columns, fill_value=0)
-        .fillna(like.median(numeric_only=True))
-    )
-
-
-def fitted(library, X, y, rules, **settings):
-    """A function from rows to risks. Peers that take only numbers get indicators and medians.
-
-    pslpipe gets as many questions as the peers get rules, and the further `settings`.
-    """
-    if library == "fasterrisk":
-        from fasterrisk.fasterrisk import RiskScoreOptimizer
-
-        deciles = [
-            (name, cut)
-            for name, values in as_numbers(X, X).items()
-            for cut in np.unique(values.quantile(np.arange(1, 10) / 10))
-            if cut < values.max()
-        ]
-
-        def binary(rows):
-            numbers = as_numbers(rows, X)
-            return np.column_stack([numbers[name] > cut for name, cut in deciles]).astype(float)
-
-        optimizer = RiskScoreOptimizer(binary(X), 2.0 * y - 1, rules)
-        optimizer.optimize()
-        multiplier, intercept, points = (models[0] for models in optimizer.get_models())
-        return lambda rows: 1 / (1 + np.exp(-(intercept + binary(rows) @ points) / multiplier))
-    if library == "scikit-psl":
-        from skpsl import ProbabilisticScoringList as Peer
-
-        model = Peer({-3, -2, -1, 1, 2, 3}).fit(as_numbers(X, X).to_numpy(), y)
-        return lambda rows: model.predict_proba(as_numbers(rows, X).to_numpy(), k=min(rules, len(model) - 1))[:, 1]
-    if library == "imodels":
-        from imodels import FastRiskScoreClassifier
-
-        model = FastRiskScoreClassifier(k=rules, time_limit=600).fit(X, y)
-    else:
-        from pslpipe import ProbabilisticScoringList
-
-        model = ProbabilisticScoringList(max_stages=rules, **settings).fit(X, y)
-    return lambda rows: model.predict_proba(rows)[:, 1]
-
-
-def fold_of(y):
-    """Five stratified folds that do not depend on a library's version."""
-    fold = np.empty(len(y), int)
-    fold[np.lexsort((np.random.default_rng(0).random(len(y)), y))] = np.arange(len(y)) % 5
-    return fold
 
 
 def cross_validate(library, rules, *paths):
@@ -79,6 +28,25 @@ def cross_validate(library, rules, *paths):
             runs.append((took, roc_auc_score(y[test], risk), log_loss(y[test], risk)))
         found.append([float(np.median(np.array(runs)[:, 0])), *np.mean(runs, axis=0)[1:]])
     return found
+
+
+def study_runs(library, model, *paths):
+    """The test figures of each study of each table. The peers' cards have ten rules."""
+    runs = []
+    for path in map(Path, paths):
+        X, y = read(path)
+        for size, train in training_rows(y):
+            if model in ("ridge", "boosted trees"):
+                risk_of = full_model(model, X[train], y[train])
+            elif model == "optbinning":
+                risk_of, _ = scorecard(library, X[train], y[train])
+            else:
+                risk_of = fitted(library, X[train], y[train], 10, **({"guide": None} if "no guide" in model else {}))
+            risk, seen = np.clip(risk_of(X[~train]), 1e-6, 1 - 1e-6), y[~train]
+            slope = LogisticRegression(C=1e9).fit(logit(risk)[:, None], seen).coef_.item() if np.ptp(risk) else np.nan
+            figures = {"log loss": log_loss(seen, risk), "AUC": roc_auc_score(seen, risk), "slope": slope}
+            runs.append({"size": size, "table": path.stem, **figures})
+    return runs
 
 
 def simulated(n_rows, n_columns, seed=0):
@@ -149,5 +117,7 @@ def unlabelled(library, path):
 if __name__ == "__main__":
     library, job, *arguments = sys.argv[1:]
     warnings.showwarning = lambda *_, **__: None  # a peer overrides the filters
-    jobs = {one.__name__: one for one in (cross_validate, large, unlabelled, scorecard_folds, scorecard_large)}
+    jobs = {
+        one.__name__: one for one in (cross_validate, study_runs, large, unlabelled, scorecard_folds, scorecard_large)
+    }
     print(json.dumps(jobs[job](library, *arguments)))
