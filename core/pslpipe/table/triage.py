@@ -21,7 +21,10 @@ class Findings(NamedTuple):
 
 
 class Triage(Protocol):
-    """Looks over a training table. Every installed one has its say."""
+    """Looks over a training table. Every installed one has its say.
+
+    An optional `suspicions(card)` gives notices about the finished card, such as signs of a leak.
+    """
 
     def survey(
         self, table: Table, n_rows: int, outcome: str, included: Collection[str], ignored: Collection[str], /

@@ -14,6 +14,7 @@ from pslpipe_plugins.triage.findings import Finding
 from pslpipe_plugins.triage.names import ANY_TIME, EVENT, FOLLOW_UP_TIME, Hint, hint_of, words_of
 from pslpipe_plugins.triage.numbers import finding_in_numbers, is_numbered_in_blocks
 from pslpipe_plugins.triage.special_codes import undeclared_codes
+from pslpipe_plugins.triage.suspicions import suspicions
 from pslpipe_plugins.triage.text import MANY_LEVELS, finding_in_text
 
 COMPARED_PAIRS, COMPARED_COLUMNS = 200, 200
@@ -24,6 +25,8 @@ LEAST_VALUES = 10
 @attrs.frozen
 class Standard:
     """Finds people, identifiers, free text, dates, follow-up times and undeclared codes."""
+
+    suspicions = staticmethod(suspicions)
 
     def survey(
         self, table: Table, n_rows: int, outcome: str, included: Collection[str], ignored: Collection[str]
