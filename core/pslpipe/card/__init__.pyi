@@ -2,9 +2,6 @@ from .bands import Limit as Limit
 from .data import CardData as CardData
 from .data import Prior as Prior
 from .data import whole_steps as whole_steps
-from .dividing import Division as Division
-from .dividing import divided as divided
-from .dividing import division_of as division_of
 from .groups import as_risk_groups as as_risk_groups
 from .questions import answers_of as answers_of
 from .questions import answers_to as answers_to

@@ -6,7 +6,7 @@ import numpy as np
 
 from pslpipe import FloatArray
 from pslpipe.binning import Bins
-from pslpipe.card import Division
+from pslpipe_plugins.banding.questions import Division
 from pslpipe_plugins.banding.steps import best_steps
 
 # Categories beyond so many are put in order and pooled, since finding the steps is quadratic in them.

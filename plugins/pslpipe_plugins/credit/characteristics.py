@@ -8,12 +8,12 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from pslpipe import FloatArray, IntArray, Question, SoftLabels
-from pslpipe.card import Division, divided
 from pslpipe.counts import CodedRows
 from pslpipe.pipeline import Settings, real_share, source_of
 from pslpipe.table import Cohort, Column
 from pslpipe_plugins.banding.divisions import Terms, division_by
 from pslpipe_plugins.banding.effects import fit_effects
+from pslpipe_plugins.banding.questions import Division, divided
 from pslpipe_plugins.guides.additive import Additive, explained
 from pslpipe_plugins.guides.backfitting import Response
 

@@ -8,10 +8,11 @@ import attrs
 import numpy as np
 
 from pslpipe import IntArray, Question, SettingError
-from pslpipe.card import Division, Limit, divided, division_of
+from pslpipe.card import Limit
 from pslpipe.errors import no_such
 from pslpipe.pipeline import as_list
 from pslpipe.table import Column, to_number
+from pslpipe_plugins.banding.questions import Division, divided, division_of
 
 CUT = re.compile(r"(>=|<=|[<>≥≤]|)\s*(.*)")
 

@@ -7,9 +7,10 @@ import attrs
 import numpy as np
 
 from pslpipe import Card, DataError, FloatArray, IntArray, Question
-from pslpipe.card import Division, answers_of
+from pslpipe.card import answers_of
 from pslpipe_plugins.banding.divisions import Terms, division_by
 from pslpipe_plugins.banding.effects import Effects, fit_effects
+from pslpipe_plugins.banding.questions import Division
 from pslpipe_plugins.editing.drafts import Draft
 from pslpipe_plugins.editing.refitting import Basis
 

@@ -5,11 +5,9 @@ from typing import cast
 
 import numpy as np
 
-from pslpipe.arrays import IntArray
-from pslpipe.card.bands import Limit
-from pslpipe.card.questions import Question
-from pslpipe.card.rules import Condition, Rule
-from pslpipe.table.columns import Column
+from pslpipe import Condition, IntArray, Question, Rule
+from pslpipe.card import Limit
+from pslpipe.table import Column
 
 # The limits between a number's bands, or the categories in each band.
 Division = Sequence[Limit] | Sequence[tuple[str, ...]]
