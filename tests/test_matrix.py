@@ -10,8 +10,8 @@ import os
 import pytest
 
 from pslpipe import registry
-from pslpipe.testing.checks import check_component, checked_families
-from pslpipe.testing.examples import check_learns, planted_table
+from pslpipe.testing import check_component, checked_families
+from pslpipe_plugins.checks.examples import check_learns, planted_table
 
 FAMILIES = {
     "binarizer": "binarizers",

@@ -23,7 +23,8 @@ FACES = ["binning", "card", "cli", "counts", "pipeline", "plugin", "search", "ta
 def test_every_public_name_exists_and_is_documented(module):
     page = (Path(__file__).parents[2] / "docs/reference/names.md").read_text(encoding="utf-8")
     documented, face = set(re.findall(r"`(\w+)`", page)), importlib.import_module(module)
-    names = [name for name in dir(face) if not isinstance(getattr(face, name), type(pslpipe))]
+    offered = dir(face) if face is pslpipe else face.__all__
+    names = [name for name in offered if not isinstance(getattr(face, name), type(pslpipe))]
     assert [name for name in names if name not in documented] == []
     assert 0 < len(names) < 65
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from pslpipe import SoftLabels
-from pslpipe.testing.checks import check_component
-from pslpipe.testing.examples import planted_table
+from pslpipe.testing import check_component
+from pslpipe_plugins.checks.examples import planted_table
 from pslpipe_plugins.dynamic.predictor import with_trees
 from pslpipe_plugins.dynamic.static import FixedOrder
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pslpipe.testing import planted_table, require, same
+from pslpipe.testing import require, same
+from pslpipe_plugins.checks.examples import planted_table
 from pslpipe_plugins.dynamic.selector import DynamicSelector
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pslpipe import Card, CardError, ProbabilisticScoringList, Rule
-from pslpipe.testing import planted_table, require, same
+from pslpipe.testing import require, same
+from pslpipe_plugins.checks.examples import planted_table
 
 AWKWARD_NAME = "d'o\"s<e> µg"
 Score = Callable[[Any, pd.DataFrame], Any]

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pslpipe.testing import check_learns, planted_table, require, same
+from pslpipe.testing import require, same
+from pslpipe_plugins.checks.examples import check_learns, planted_table
 from pslpipe_plugins.pu.unlabelled import sample_labels
 
 

@@ -6,23 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from pslpipe.arrays import FloatArray, IntArray
-from pslpipe.estimator import ProbabilisticScoringList
-from pslpipe.search.prefix import Required
+from pslpipe import FloatArray, IntArray, ProbabilisticScoringList, Required
+from pslpipe.testing import require
 
-TOLERANCE = 1e-6
 # In log odds. The classes overlap, so a component must weigh the evidence and cannot merely separate them.
 DOSE_EFFECT, WARD_EFFECT, LEVEL_EFFECT = 4.0, 2.0, -1.5
-
-
-def require(holds: object, promise: str) -> None:
-    """Raise an `AssertionError` that names the promise, unless it holds."""
-    if not holds:
-        raise AssertionError(promise)
-
-
-def same(first: Any, second: Any) -> bool:
-    return np.shape(first) == np.shape(second) and np.allclose(first, second, rtol=0, atol=TOLERANCE)
 
 
 def planted_table(n_rows: int = 2500) -> tuple[pd.DataFrame, IntArray]:

@@ -1,8 +1,0 @@
-"""Checks a component against its contract: `check_component("calibrators", MyCalibrator())` in any test.
-
-`__init__.pyi` lists the names that plugins may use.
-"""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
