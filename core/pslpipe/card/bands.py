@@ -119,6 +119,10 @@ def _whole_text(lower: Limit | None, upper: Limit | None, column: Column) -> str
     last = None if upper is None else math.floor(upper.highest)
     if column.percent or (first is not None and last is not None and first > last):
         return _decimal_text(lower, upper, column)
+    if column.range and column.range[1] - column.range[0] == 1:  # two codes, such as 1 and 2 for the sexes
+        low, high = map(int, column.range)
+        if (first, last) in ((None, low), (high, None)):
+            return str(low if first is None else high)
     if first is None and last == 0:
         return _decimal_text(None, Limit(0.0, inclusive=True), column)
     if first is None or last is None:

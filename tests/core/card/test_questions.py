@@ -188,3 +188,9 @@ def test_long_names_stay_whole_on_a_page_of_100_columns():
     text = fit(table, Y, threshold=0.4).describe()
     assert max(map(len, text.splitlines())) <= 100
     assert {*names.values(), "moderate_Healthcare_Worker"} <= set(text.split())
+
+
+def test_a_column_of_two_codes_prints_them_as_they_are():
+    sex = np.tile([1, 2], 200)
+    y = np.random.default_rng(0).random(400) < 0.3 * sex
+    assert [str(band) for band in fit(pd.DataFrame({"sex": sex}), y).questions_[0].bands] == ["1", "2"]
