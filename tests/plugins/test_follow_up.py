@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sksurv import metrics, nonparametric
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
 from pslpipe import PslpipeError, SurvivalScoringList, edit, evaluate, load, recalibrate, validate
+from pslpipe_plugins.outcomes.censoring import known_weights_by_risk
 from pslpipe_plugins.outcomes.concordance import concordance_parts
 from pslpipe_plugins.outcomes.hazards import Grid, incidence
 from pslpipe_plugins.outcomes.incidence import cumulative_incidence
@@ -125,6 +127,29 @@ def test_the_figures_are_scikit_survivals():
     draws = np.random.default_rng(0).integers(0, len(y), (100, len(y)))
     spread = np.std([PSL.score(new.iloc[rows], y.iloc[rows]) for rows in draws])
     assert found["concordance upper"] - concordance == pytest.approx(1.96 * spread, rel=0.2)
+
+
+@pytest.mark.parametrize("sign", [1, -1], ids=["the sick are lost", "the well are lost"])
+def test_the_auc_holds_where_the_loss_depends_on_the_risk(sign):
+    """With one set of weights for all, it is off by 0.02 and by 0.06."""
+    errors = []
+    for rng in map(np.random.default_rng, range(6)):
+        table = pd.DataFrame(rng.normal(size=(12_000, 2)), columns=["a", "b"])
+        times = rng.exponential(8 * np.exp(-table.a - 0.6 * table.b))
+        loss = rng.exponential(7 * np.exp(-sign * table.a))
+        y = pd.DataFrame({"time": np.minimum(times, loss), "event": times < loss})
+        psl = SurvivalScoringList(5).fit(table[:2000], y[:2000])
+        found = evaluate(psl, table[2000:], y[2000:])["performance"]["auc"].item()
+        errors.append(found - roc_auc_score(times[2000:] <= 5, risk(psl, table[2000:])))
+    assert abs(np.mean(errors)) < 0.014
+
+
+@given(arrays(int, (3, 60), elements=st.integers(0, 5)))
+def test_weights_by_risk_keep_the_size_and_give_the_lost_none(values):
+    times, ends, risks = np.append(values[0], 9.0), np.append(values[1] % 3, 0), np.append(values[2], 0) / 6
+    known = known_weights_by_risk(times, ends, np.ones(61), 4, risks)
+    assert known.sum() == pytest.approx(61)
+    assert np.array_equal(known == 0, (ends == 0) & (times < 4))
 
 
 def test_cox_and_aalen_johansen_are_scikit_survivals():

@@ -12,10 +12,11 @@ from pslpipe.counts import CodedRows
 from pslpipe.pipeline import Settings, Target, as_list
 from pslpipe.plugin import require_number
 from pslpipe.table import Cohort, Label, Outcome
+from pslpipe_plugins.outcomes.censoring import known_weights_by_risk
 from pslpipe_plugins.outcomes.concordance import concordance_parts
 from pslpipe_plugins.outcomes.guiding import blended, guides, soft_labels_of
 from pslpipe_plugins.outcomes.hazard_model import HazardModel
-from pslpipe_plugins.outcomes.hazards import Grid, incidence, known_weights
+from pslpipe_plugins.outcomes.hazards import Grid, incidence
 from pslpipe_plugins.outcomes.nested import Event, NestedTarget
 from pslpipe_plugins.outcomes.regressions import cox_effects
 from pslpipe_plugins.outcomes.times import CENSORED, COMPETING, EVENT, Times, read_times
@@ -127,9 +128,9 @@ class FollowUp:
 
     # What validation asks of a kind of outcome.
 
-    def observed(self, y: Any, weights: FloatArray) -> tuple[IntArray, FloatArray]:
-        read = self._times(y)
-        return self._by(read, self.horizon[0]), known_weights(read.times, read.ends, weights, self.horizon[0])
+    def observed(self, y: Any, risks: FloatArray, weights: FloatArray) -> tuple[IntArray, FloatArray]:
+        read, horizon = self._times(y), self.horizon[0]
+        return self._by(read, horizon), known_weights_by_risk(read.times, read.ends, weights, horizon, risks[:, 0])
 
     def figures(self, y: Any, risks: FloatArray, weights: FloatArray) -> dict[str, FloatArray]:
         """Whoever has a competing event will never have the event, and so outlasts all who do."""
@@ -158,5 +159,5 @@ class FollowUp:
     def caveat(self) -> str:
         return (
             f"All figures but the concordance are for the event by {self.horizon[0]:g}. Rows that were lost before then are "
-            "made up for by weighting the others, which assumes that the loss does not depend on the risk."
+            "made up for by weighting the others, within strata of the card's risk if the loss depends on it."
         )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from pslpipe import FloatArray, IntArray, kernel
+from pslpipe_plugins.outcomes.censoring import known_weights
 from pslpipe_plugins.outcomes.times import CENSORED, COMPETING, EVENT
 
 STEPS = 64
@@ -100,16 +100,3 @@ def incidence(
             free -= leaving
         risks[row] = min(risks[row] - free * np.expm1(-pending), 1.0)
     return risks
-
-
-def known_weights(times: FloatArray, ends: IntArray, weights: FloatArray, horizon: float) -> FloatArray:
-    """0 for a row that was lost before the horizon, and for another 1 over Kaplan and Meier's chance of not being lost."""
-    is_lost = (ends == CENSORED) & (times < horizon)
-    if not is_lost.any():
-        return np.ones(len(times))
-    moment, moments = pd.factorize(np.minimum(times, horizon), sort=True)
-    lost, ended = (np.bincount(moment, weights * rows) for rows in (is_lost, ~is_lost))
-    # Of an event and a loss at the same time, the event comes first.
-    at_risk = (lost + ended)[::-1].cumsum()[::-1] - ended
-    followed = np.cumprod(1 - lost / np.maximum(at_risk, 1e-300))
-    return np.asarray(~is_lost / np.maximum(np.append(1, followed[: len(moments) - 1])[moment], 1e-12))

@@ -132,7 +132,7 @@ class Ordered:
 
     # What validation asks of a kind of outcome.
 
-    def observed(self, y: Any, weights: FloatArray) -> tuple[IntArray, FloatArray]:
+    def observed(self, y: Any, risks: FloatArray, weights: FloatArray) -> tuple[IntArray, FloatArray]:
         order, grades = self._grades(y)
         return (grades >= self._main(order, grades, None)).astype(np.uint8), np.ones(len(grades))
 

@@ -27,7 +27,7 @@ class JudgedKind(Protocol):
     columns: Sequence[str]
     figure_names: Sequence[str]
 
-    def observed(self, y: Any, weights: FloatArray, /) -> tuple[IntArray, FloatArray]:
+    def observed(self, y: Any, risks: FloatArray, weights: FloatArray, /) -> tuple[IntArray, FloatArray]:
         """Whether each row has the card's event, and a factor for its weight. The usual figures rest on these."""
 
     def figures(self, y: Any, risks: FloatArray, weights: FloatArray, /) -> dict[str, FloatArray]:

@@ -25,7 +25,7 @@ from pslpipe.table import (
     spread,
     take_rows,
 )
-from pslpipe_plugins.validation.kinds import kind_of
+from pslpipe_plugins.validation.kinds import kind_of, risks_for
 
 MOST_CASES = 500_000
 
@@ -54,7 +54,7 @@ class Sample:
     n_dropped: int = 0  # the rows of its file that had no outcome
     later: "Sample | None" = None  # rows that were held back for a test out of time
     as_classes: bool = False  # whether `y` already says which rows have the event
-    _judged: dict[Any, Self] = attrs.field(factory=dict, init=False)
+    _judged: list[tuple[Card, Self]] = attrs.field(factory=list, init=False)
     _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)
 
     def __attrs_post_init__(self) -> None:
@@ -86,11 +86,14 @@ class Sample:
         """With two classes for any other kind of outcome, and with the weights that allow for what is not known of it."""
         if self.as_classes or (kind := kind_of(card)) is None:
             return self
-        if repr(kind) not in self._judged:
-            labels, factors = kind.observed(self.y, self.row_weights())
-            weights = self.weights if (factors == 1).all() else np.maximum(factors * self.row_weights(), NO_WEIGHT)
-            self._judged[repr(kind)] = attrs.evolve(self, y=labels, weights=weights, as_classes=True)
-        return self._judged[repr(kind)]
+        for known_card, judged in self._judged:
+            if known_card is card:
+                return judged
+        labels, factors = kind.observed(self.y, risks_for(card, card.answers(self.X)), self.row_weights())
+        weights = self.weights if (factors == 1).all() else np.maximum(factors * self.row_weights(), NO_WEIGHT)
+        judged = attrs.evolve(self, y=labels, weights=weights, as_classes=True)
+        self._judged[:] = [(card, judged)]  # only the latest, since a bootstrap brings hundreds of cards
+        return judged
 
     def _outcome_codes(self) -> IntArray:
         return np.asarray(pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(self.y), index=False))[0])
