@@ -71,17 +71,20 @@ def tail_of(
 def decisive_cuts(parts: Sequence[Tail], cuts: FloatArray) -> list[float]:
     """The best cut within any of the tail's bins, if it gains enough. `parts` come from the table's partitions."""
     levels, level_of = np.unique(np.concatenate([part.values for part in parts]), return_inverse=True)
-    weights = np.column_stack([np.bincount(level_of, of_class) for of_class in np.vstack([p.weights for p in parts]).T])
+    weights = np.array([np.bincount(level_of, of_class) for of_class in np.vstack([p.weights for p in parts]).T])
     bins = np.searchsorted(cuts, levels)
-    before = np.vstack([np.zeros(weights.shape[1]), weights.cumsum(axis=0)])
-    start, stop = before[bins.searchsorted(bins)], before[bins.searchsorted(bins, side="right")]
-    gains = _likelihood(before[1:] - start) + _likelihood(stop - before[1:]) - _likelihood(stop - start)
+    before = np.hstack([np.zeros((len(weights), 1)), weights.cumsum(axis=1)])
+    edges = bins.searchsorted(np.arange(len(cuts) + 2))
+    at_edges = before.take(edges, axis=1)
+    start, stop = at_edges.take(bins, axis=1), at_edges.take(bins + 1, axis=1)
+    undivided = _likelihood(np.diff(at_edges))[bins]
+    gains = _likelihood(before[:, 1:] - start) + _likelihood(stop - before[:, 1:]) - undivided
     best = int(gains.round(6).argmax())
     return [shortest_decimal(levels[best], levels[best + 1])] if gains[best] > LEAST_GAIN else []
 
 
 def _likelihood(weights: FloatArray) -> FloatArray:
-    """Of each row's classes, at their own shares."""
+    """Of each part in `weights[class, part]`, at its own shares of the classes."""
     weights = np.maximum(weights, 0)
-    rows = weights.sum(axis=1)
-    return np.asarray(xlogy(weights, weights).sum(axis=1) - xlogy(rows, rows))
+    rows = weights.sum(axis=0)
+    return np.asarray(xlogy(weights, weights).sum(axis=0) - xlogy(rows, rows))
