@@ -117,7 +117,8 @@ def test_a_follow_up_time_is_asked_about(time, outcome):
 
 
 @pytest.mark.parametrize(
-    ("time", "outcome"), [("Time", "outcome"), ("age_years", "death"), ("months_employed", "status")]
+    ("time", "outcome"),
+    [("Time", "outcome"), ("age_years", "death"), ("months_employed", "status"), ("protime", "status")],
 )
 def test_other_times_are_predictors(time, outcome):
     assert fit(X.rename(columns={"age": time}), Y.rename(outcome)).rules_[0].column == time

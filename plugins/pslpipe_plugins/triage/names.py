@@ -36,7 +36,8 @@ _EVENT = (
 )
 _UNIT = "time|days|months|years"
 _FOLLOW_UP = rf"fu ?time|follow ?up|fu|surv(ival)? ?({_UNIT})|lenfol|tte|({_UNIT}) (to|until) (event|death)"
-_TIME = rf"[a-z]{{0,4}}time|duration|days?|weeks?|months|years|yrs|{_FOLLOW_UP}"
+# Not the prothrombin time, the time since diagnosis, or the hours of work.
+_TIME = rf"(?!pro|diag|over|full|part|wait|bed)[a-z]{{0,4}}time|duration|days?|weeks?|months|years|yrs|{_FOLLOW_UP}"
 _BESIDE_TIME = rf"{_EVENT}|surv(ival)?|overall|observ(ed|ation)|obs|last|contact|to|of|in|until|at risk|length|\d"
 FOLLOW_UP_TIME = re.compile(rf"(({_TIME}|{_BESIDE_TIME}) )*({_FOLLOW_UP})( ({_TIME}|{_BESIDE_TIME}))*")
 ANY_TIME = re.compile(rf"(({_TIME}|{_BESIDE_TIME}) )*({_TIME})( ({_TIME}|{_BESIDE_TIME}))*")
