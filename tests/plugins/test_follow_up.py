@@ -76,6 +76,15 @@ def test_risks_never_fall_with_time_and_the_first_horizon_stands_alone():
     assert risk(SurvivalScoringList(5).fit(X, Y), X) == pytest.approx(risk(PSL, X), abs=0.01)
 
 
+def test_two_early_deaths_get_no_band_of_their_own():
+    table, y, _ = study(200, seed=3)
+    table = table.assign(weight=np.append([130, 131], np.random.default_rng(0).uniform(50, 120, 198).round()))
+    y.loc[:1] = [[0.01, 1], [0.02, 1]]
+    card = SurvivalScoringList(5).fit(table, y).card_
+    for question, answers in zip(card.questions, card.answers(table, -1), strict=True):
+        assert question.column != "weight" or np.bincount(answers)[-1] >= 5
+
+
 def test_intervals_widen_as_people_are_lost():
     widths = []
     for rate in (0.001, 0.5):

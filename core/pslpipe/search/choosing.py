@@ -82,6 +82,8 @@ class Chooser:
             return np.array([self.slot.position])
         span, screen = self.candidates.span, self.candidates.screen
         estimates = screen.gain - self._penalties
+        if not self.slot.is_required:
+            estimates[self.policy.rests_on_too_few(screen.share, self.judge.weight)] = -np.inf
         for position in map(self.candidates.position_of, rules):
             if position is not None:
                 estimates[position] = -np.inf

@@ -18,6 +18,8 @@ LEAST_NOISE, GUIDED_MISSING = 0.005, 0.25
 GUIDED_FINE = 8.0
 # A rule that gains so many nats for each row that it singles out, and so many in all, is wanted however rare it is.
 DECISIVE, LEAST_DECISIVE = 0.5, 10.0
+# Under a guide a lopsided cut is nearly free, and two early deaths could get a band of their own.
+GUIDED_LEAST_ROWS = 4.5  # five, whatever the rounding
 
 
 @attrs.frozen
@@ -37,6 +39,7 @@ class SearchPolicy:
     missing_penalty : for points for a missing value other than the neutral ones.
     outlying_missing : for such points beyond the range of the question's bands, judged on the real labels.
     least_gain : the share of the nats explained, or of those left, that a rule must add to be worth its line on the card.
+    least_rows : that a cut must leave on each side, or else a twentieth of all. Under a guide, at least five.
     blend_nats : what a guide must gain for the real labels to have half the say.
     sharpen_nats : what the real labels must gain for a step that came from a guide to be taken out of a question.
     signal_margin : when it is decided whether there is any signal, for each rule, beside its whole multiplicity.
@@ -53,6 +56,7 @@ class SearchPolicy:
     fine_penalty: float = number_option(0.2, 0)
     outlying_missing: float = number_option(4.0, 0)
     least_gain: float = number_option(0.001, 0, 1)
+    least_rows: float = number_option(0.0, 0)
     blend_nats: float = number_option(1000.0, 1e-9)
     sharpen_nats: float = number_option(1.5, 0)
     signal_margin: float = number_option(1.3, 0)
@@ -70,7 +74,12 @@ class SearchPolicy:
             missing_penalty=(noise + GUIDED_MISSING) * self.missing_penalty,
             fine_penalty=self.fine_penalty + real_share * GUIDED_FINE,
             stage_penalty=noise * self.stage_penalty,
+            least_rows=max(self.least_rows, GUIDED_LEAST_ROWS),
         )
+
+    def rests_on_too_few(self, share: FloatArray, weight: float) -> BoolArray:
+        """By position. A test for a gap, whose share is 1, never does."""
+        return (np.minimum(share, 1 - share) < min(self.least_rows / weight, 1 / 20)) & (share < 1)
 
     def is_worth_a_line(
         self, rule: CodedRule, gain: float, nats: float, base: tuple[float, float], n_columns: int
