@@ -149,6 +149,20 @@ def test_out_of_time_and_monitoring_from_the_command_line(cli):
     )
 
 
+def test_a_test_out_of_time_keeps_each_periods_own_rate_under_down_sampling(cli):
+    is_later, rng = DAYS.dt.month > 6, np.random.default_rng(0)
+    bad = Y | (is_later & (rng.random(len(X)) < Y.mean()))
+    X.assign(opened=DAYS, bad=bad)[(bad == 1) | (rng.random(len(X)) < 0.25)].to_csv("t.csv", index=False)
+    options = ["--scale", "600:50:20", "--event-rate", bad.mean(), "--test-after", "2023-06", "--bootstrap", 0]
+    found = json.loads(cli("run", "t.csv", "--target", "bad", *options, "--report", "r.html", "--json").stdout)
+    assert found["validation"]["cohort"]["event_rate"] == pytest.approx(bad[~is_later].mean(), rel=0.08)
+    assert found["out_of_time"]["cohort"]["event_rate"] == pytest.approx(bad[is_later].mean(), rel=0.08)
+    assert found["out_of_time"]["performance"][0]["O/E lower"] > 1.5
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "on the rows with opened after 2023-06" in page
+    assert "The earlier rows. The characteristics" in page
+
+
 @pytest.mark.parametrize(
     "spelling",
     ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%Y%m%d", "%d %b %Y", "%B %d, %Y", "%Y-%m-%dT00:00:00Z"],

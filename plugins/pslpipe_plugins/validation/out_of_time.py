@@ -32,14 +32,23 @@ class OutOfTimeStep:
         if test_after is None:
             return sample
         import attrs
+        import numpy as np
 
         from pslpipe.pipeline import as_list
+        from pslpipe.table import at_event_rate
 
         name, is_later = _later_rows(sample, date, test_after)
         if is_later.all() or not is_later.any():
             raise DataError(f"{'All' if is_later.all() else 'None'} of the rows have a {name!r} after {test_after}.")
         learner.set_params(ignore=[*as_list(learner.ignore), name])
-        return attrs.evolve(sample.take(~is_later), later=sample.take(is_later), n_dropped=sample.n_dropped)
+        earlier, later = sample.take(~is_later), sample.take(is_later)
+        if learner.event_rate is not None:
+            # The rate is that of the whole table. The periods share its sampling, and each has a rate of its own.
+            labels = attrs.evolve(learner.settings().planner(), typed=False).read(sample.X, sample.y).labels
+            weights = at_event_rate(sample.row_weights(), labels, learner.event_rate)
+            learner.set_params(event_rate=float(np.average(labels[~is_later], weights=weights[~is_later])))
+            later = attrs.evolve(later, weights=weights[is_later], survey=True)
+        return attrs.evolve(earlier, later=(f"{name} after {test_after}", later), n_dropped=sample.n_dropped)
 
     def __call__(self, run: Any, **_: Any) -> None:
         """Validation finds the later rows in the sample."""

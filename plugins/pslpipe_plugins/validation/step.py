@@ -13,6 +13,8 @@ from pslpipe_plugins.plotting import REPORT_EXTRA
 
 if TYPE_CHECKING:
     from pslpipe_plugins.commands.result import Run
+    from pslpipe_plugins.validation.results import Validation
+    from pslpipe_plugins.validation.sample import Sample
 
 SHARED = [
     click.Option(
@@ -25,6 +27,7 @@ SHARED = [
     click.Option(["--scorer", "scorers"], multiple=True, metavar="NAME", help="Report this scorer too."),
 ]
 DEFAULT_FOLDS, DEFAULT_REFITS = 5, 200
+DEVELOPMENT_SECTIONS = ("performance", "bands", "baselines", "stability")
 
 
 class ValidateStep:
@@ -68,9 +71,8 @@ class ValidateStep:
 
         folds = DEFAULT_FOLDS if folds is None else folds
         options["compare"] = options["compare"] and load(options["compare"])
-        if run.sample.later:
-            _test_out_of_time(run, report, options)
-            report, options = None, {}
+        out_of_time = run.sample.later and _test_out_of_time(run, *run.sample.later, options)
+        options = {} if out_of_time else options
         if not (validate or report or bootstrap is not None or any(options.values())):
             _add_summary(run, folds, repeats)
             return
@@ -95,20 +97,30 @@ class ValidateStep:
             ).with_dropped(sample.n_dropped)
         run.text.append(str(result))
         run.content["validation"] = result.to_dict()
-        write_report(report, result)
+        write_report(report, _with_development(out_of_time, result) if out_of_time else result)
 
 
-def _test_out_of_time(run: Run, report: str | None, options: dict[str, Any]) -> None:
-    """The report is then that of the later rows."""
+def _test_out_of_time(run: Run, which: str, later: Sample, options: dict[str, Any]) -> Validation:
     from pslpipe_plugins.validation.external import evaluate
 
-    later, estimator = run.sample.later, run.estimator
-    assert later
-    rows = {"groups": later.groups, "survey_weights": later.survey, "event_rate": estimator.event_rate}
-    result = evaluate(estimator, later.X, later.y, later.weights, source="on the later rows", **rows, **options)
-    run.text.append(str(result.with_dropped(run.sample.n_dropped)))
+    rows = {"groups": later.groups, "survey_weights": later.survey, "source": f"on the rows with {which}"}
+    result = evaluate(run.estimator, later.X, later.y, later.weights, **rows, **options)
+    result = result.with_dropped(run.sample.n_dropped)
+    run.text.append(str(result))
     run.content["out_of_time"] = result.to_dict()
-    write_report(report, result.with_dropped(run.sample.n_dropped))
+    return result
+
+
+def _with_development(later: Validation, earlier: Validation) -> Validation:
+    """The report of the later rows, and below it the main tables of those that the card was learned from."""
+    import attrs
+
+    sections = {
+        f"development {name}": attrs.evolve(section, title=f"The earlier rows. {section.title}")
+        for name, section in earlier.sections.items()
+        if name in DEVELOPMENT_SECTIONS
+    }
+    return attrs.evolve(later, sections=later.sections | sections)
 
 
 def _add_summary(run: Run, folds: int, repeats: int | None) -> None:
