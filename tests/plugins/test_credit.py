@@ -80,10 +80,20 @@ def test_reasons_are_adverse_distinct_and_in_the_users_words():
         -np.diff([CARD.total_points(X, stage) for stage in range(CARD.best_stage_ + 1)], axis=0).T,
         columns=list(QUESTIONS),
     )
-    lost = (lost - lost.mean()).T.groupby({name: question.reason for name, question in QUESTIONS.items()}).sum().T
-    assert {"R07: Income too low", "Profile"} < set(lost)
-    for (_, row), given in zip(lost[:200].iterrows(), CARD.reasons(X[:200]).to_numpy().tolist(), strict=True):
+    words = np.transpose(
+        [np.take(q.reasons, given) for q, given in zip(CARD.questions_, CARD.card_.answers(X), strict=True)]
+    )
+    assert {"R07: Income too low", "Profile"} < set(words.ravel())
+    for place, given in enumerate(CARD.reasons(X[:200]).to_numpy().tolist()):
+        row = (lost.iloc[place] - lost.mean()).groupby(words[place]).sum()
         assert given == [*row[row > 0].sort_values(ascending=False).index, "", "", ""][:3]
+
+
+def test_a_gap_or_a_special_value_is_not_given_the_columns_reason():
+    labels = {"income": LABELS["income"], "bureau": {"label": "Bureau score", "reason": "Late payments"}}
+    card = CreditScorecard(special_values=SPECIAL, labels=labels, missing_points="worst").fit(X, Y)
+    given = set(card.reasons(X[:1].assign(income=np.nan, bureau=-9999), top=2).iloc[0])
+    assert given == {"R07: income (not known)", f"Bureau score ({SPECIAL['bureau'][-9999]})"}
 
 
 def test_the_model_files_tables_match_a_hand_calculation():

@@ -57,10 +57,13 @@ class Question:
         return ": ".join(filter(None, [self.source.caption.label, ", or ".join(parts)])) if parts else self.source.title
 
     @property
-    def reason(self) -> str:
-        """What a case is told if this question counts against it."""
+    def reasons(self) -> list[str]:
+        """By answer, what a case is told if it counts against them. "Income too low" would be untrue of a gap."""
         caption = self.source.caption
-        return ": ".join(filter(None, [caption.reason_code, caption.reason or caption.label or self.column]))
+        name = caption.label or self.column
+        others = [*(special.label for special in self.source.special_values[: len(self.class_special)]), "not known"]
+        words = [caption.reason or name] * self.n_ordinary + [f"{name} ({other})" for other in others]
+        return [": ".join(filter(None, [caption.reason_code, text])) for text in words]
 
     @property
     def sources(self) -> tuple[Column, ...]:

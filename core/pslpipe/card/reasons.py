@@ -38,11 +38,11 @@ def _either_way(card: CardData, answers: IntArray) -> tuple[np.ndarray[Any, Any]
 
 
 def _adverse(card: CardData, answers: IntArray) -> tuple[np.ndarray[Any, Any], np.ndarray[Any, Any]]:
-    """Questions that have the same reason count together. One that does not raise the risk gives the empty text."""
+    """Answers that have the same reason count together. One that does not raise the risk gives the empty text."""
     lost: dict[str, Any] = {}
     for i, (question, given) in enumerate(zip(card.questions, answers, strict=False)):
-        lost[question.reason] = (
-            lost.get(question.reason, 0) + question.points_by_answer[0, given] - mean_points(card, i)
-        )
+        moves, texts = question.points_by_answer[0] - mean_points(card, i), np.array(question.reasons)
+        for text in dict.fromkeys(question.reasons):
+            lost[text] = lost.get(text, 0) + (moves * (texts == text))[given]
     sizes = np.reshape(list(lost.values()), (len(lost), answers.shape[1]))
     return sizes, np.where(sizes > 1e-9, np.array(list(lost), dtype=object)[:, None], "")

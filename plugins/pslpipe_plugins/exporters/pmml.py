@@ -43,9 +43,9 @@ class Pmml:
         characteristics = [
             _node(
                 "Characteristic",
-                *_attributes(place, lookup),
+                *_attributes(place, lookup, card.questions[place].reasons),
                 name=f"question {place + 1}",
-                reasonCode=card.questions[place].reason,
+                reasonCode=card.questions[place].reasons[0],
                 baselineScore=mean_points(card, place) * card.step,
             )
             for place, lookup in enumerate(scoring.lookups)
@@ -148,7 +148,7 @@ def _cases(lookup: Lookup) -> list[Case]:
     ]
 
 
-def _attributes(place: int, lookup: Lookup) -> list[Element]:
+def _attributes(place: int, lookup: Lookup, reasons: Sequence[str]) -> list[Element]:
     if lookup.either:
         fields = [_part_name(place, part) for part in lookup.either]
         states = {MET: lookup.words["yes"], NOT_KNOWN: -1}
@@ -160,7 +160,10 @@ def _attributes(place: int, lookup: Lookup) -> list[Element]:
             for field, operator, values, answer in _cases(lookup)
         ]
     tests.append((_node("True"), lookup.words["no"] if lookup.either else lookup.above))
-    return [_node("Attribute", test, partialScore=lookup.points[answer][0]) for test, answer in tests]
+    return [
+        _node("Attribute", test, partialScore=lookup.points[answer][0], reasonCode=reasons[answer])
+        for test, answer in tests
+    ]
 
 
 def _part_name(place: int, part: Lookup) -> str:
