@@ -228,7 +228,12 @@ def test_pmml_agrees_in_an_independent_evaluator(card):
         assert list(dict.fromkeys(filter(None, theirs))) == list(filter(None, ours))
 
 
-@each_card
+IN_PERCENT = fit(
+    X.assign(income=X.income.map("{}%".format, na_action="ignore")), Y, threshold=0.2, risk_groups=[0.1]
+).card_
+
+
+@pytest.mark.parametrize("card", [*CARDS.values(), IN_PERCENT], ids=[*CARDS, "percent"])
 def test_the_workbook_agrees_when_it_is_recalculated(card, tmp_path):
     office, rows = program("soffice"), ROWS[:60]
     (tmp_path / "card.xlsx").write_bytes(card.export("xlsx"))
@@ -237,7 +242,9 @@ def test_the_workbook_agrees_when_it_is_recalculated(card, tmp_path):
     for row in [*rows.to_dict("records"), dict(rows.iloc[0]) | {"income": "1,2.3"}]:
         sheet = book.copy_worksheet(book["Calculator"])
         for place, column in enumerate(card.columns_by_stage[-1]):
-            sheet.cell(4 + place, 2).value = row[column.name] if pd.notna(row[column.name]) else None
+            cell, value = sheet.cell(4 + place, 2), row[column.name] if pd.notna(row[column.name]) else None
+            assert cell.number_format.endswith("%") == (card is IN_PERCENT and column.name == "income")
+            cell.value = value / 100 if column.percent and isinstance(value, float) else value
     book.save(tmp_path / "filled.xlsx")
     command = [
         office,

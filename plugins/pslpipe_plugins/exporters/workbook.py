@@ -47,6 +47,11 @@ def _write(sheet: Any, row: int, column: int, value: Any, style: Any = None) -> 
     write(row, column, value, style)
 
 
+def _typed(cell: str, column: Column) -> str:
+    """A field's value. A percent cell holds 0.85 whether 85 or 85% is typed, and the card counts that as 85."""
+    return f'IF(ISNUMBER({cell}),ROUND(100*{cell},9),{cell}&"")' if column.percent else cell
+
+
 def _write_card(sheet: Any, card: Card, stage: int, bold: Any) -> None:
     blocks = [
         [[card_text.title(card)], [card_text.cohort(card)], *([text] for text in card_text.preamble(card, stage))]
@@ -90,7 +95,7 @@ class Calculator:
         self.sheet.set_column("A:D", 22)
         self.sheet.set_column("A:A", 40)
         self.sheet.set_column("E:G", None, None, {"hidden": True})
-        cell_of = {column.name: f"$B${FIRST_ROW + place}" for place, column in enumerate(columns)}
+        cell_of = {column.name: _typed(f"$B${FIRST_ROW + place}", column) for place, column in enumerate(columns)}
         for place, column in enumerate(columns):
             self._field(FIRST_ROW + place - 1, column)
 
@@ -111,13 +116,14 @@ class Calculator:
 
     def _field(self, row: int, column: Column) -> None:
         self.sheet.write_string(row, 0, column.title)
-        self.sheet.write_blank(row, 1, None, self.book.add_format({"bg_color": "#fff6cc", "border": 1}))
+        style = {"bg_color": "#fff6cc", "border": 1} | ({"num_format": "0.0#%"} if column.percent else {})
+        self.sheet.write_blank(row, 1, None, self.book.add_format(style))
         specials = [special.value for special in column.special_values]
         if column.categories:
             choices = self.tables.column(f"{column.name}: choices", [*column.shown_categories, *specials])
             self.sheet.data_validation(row, 1, row, 1, {"validate": "list", "source": f"={choices}"})
         elif column.range:
-            low, high = plausible_range(column)
+            low, high = (end / 100 if column.percent else end for end in plausible_range(column))
             query = {"error_type": "warning", "error_message": f"That is far outside the usual {usual_range(column)}."}
             self.sheet.data_validation(
                 row, 1, row, 1, {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high} | query
