@@ -214,3 +214,13 @@ def test_down_sampling_does_not_pass_for_a_shift():
     card = CreditScorecard(event_rate=Y.mean(), special_values=SPECIAL).fit(X[kept], Y[kept])
     index = evaluate(card, NEW[later], TRUTH[later], event_rate=Y.mean())["psi"]
     assert (index["psi"] < index["by chance"]).all()
+
+
+def test_predict_names_a_code_that_training_never_saw(cli):
+    CARD.save("c.json")
+    X.to_csv("t.csv", index=False)
+    assert "far outside" not in cli("predict", "c.json", "t.csv").stderr
+    X.assign(bureau=X.bureau.mask(X.index.isin([3, 9]), -9997)).to_csv("t.csv", index=False)
+    said = cli("predict", "c.json", "t.csv").stderr
+    assert "'bureau' lies far outside" in said
+    assert "in 2 row(s), first with -9997 in row 5" in said

@@ -62,11 +62,13 @@ def predict(
 
     stopping = Stopping(card, threshold, stage) if threshold is not None or stop_at_interval else None
     results = scoring.Scoring(card, card.stage_number(stage), level, stopping, stop_at_interval)
+    far_values = scoring.FarValues(card, stage)
 
     def scored_chunks() -> Iterator[dict[str, Any]]:
         for frame in read_chunks(data, options):
             answers = card.answers(frame, stage)
             scored = results(frame, answers)
+            far_values.look_at(frame)
             if reasons:
                 scored |= {
                     str(name): texts.values
@@ -77,5 +79,5 @@ def predict(
                 counts += np.bincount(given, minlength=len(counts))
 
     write_table(scored_chunks(), out)
-    for oddity in scoring.oddities(card, answer_counts):
+    for oddity in (*scoring.oddities(card, answer_counts), *far_values.notices()):
         click.echo(oddity, err=True)

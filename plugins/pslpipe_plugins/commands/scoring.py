@@ -1,6 +1,7 @@
 """A card's answers for the rows of a file, as columns of CSV."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import attrs
@@ -11,6 +12,7 @@ from pslpipe import Card, IntArray, ReadOptions, limits, load
 from pslpipe.card import ScoringTable, Stopping, names_where
 from pslpipe.table import Table
 from pslpipe_plugins.commands.table_output import Columns, Repeated, beside_inputs
+from pslpipe_plugins.layout.usual import plausible_range, usual_range
 from pslpipe_plugins.layout.words import percent, printable
 
 # An answer is pointed out if its share has risen by this much since training.
@@ -124,3 +126,29 @@ def oddities(card: Card, answer_counts: Sequence[IntArray]) -> Iterator[str]:
                     f"{question.column!r} is {texts[answer]} in {percent(now[answer])} of these rows, against "
                     f"{percent(before[answer])} in training. Check the column's unit and spelling."
                 )
+
+
+@attrs.define
+class FarValues:
+    """Counts the numbers that lie far outside the training range, as a typo or an undeclared code does."""
+
+    card: Card
+    stage: int | None
+    _counts: Counter[str] = attrs.field(factory=Counter, init=False)
+    _first: dict[str, str] = attrs.field(factory=dict, init=False)
+
+    def look_at(self, frame: pd.DataFrame) -> None:
+        for name, values in self.card.read(frame, self.stage).items():
+            if (column := self.card.column_named.get(name)) and column.kind == "number":
+                low, high = plausible_range(column)
+                if len(far := np.flatnonzero((values < low) | (values > high))):
+                    self._counts[name] += len(far)
+                    self._first.setdefault(name, f"{values[far[0]]:.12g} in {Table(frame).row_name(int(far[0]))}")
+
+    def notices(self) -> Iterator[str]:
+        for name, count in self._counts.items():
+            yield printable(
+                f"{name!r} lies far outside its training range of {usual_range(self.card.column_named[name])} in "
+                f"{count:,} row(s), first with {self._first[name]}. They were scored as they stand. If that is a code "
+                "for a gap, declare it with --missing."
+            )
