@@ -224,3 +224,16 @@ def test_predict_names_a_code_that_training_never_saw(cli):
     said = cli("predict", "c.json", "t.csv").stderr
     assert "'bureau' lies far outside" in said
     assert "in 2 row(s), first with -9997 in row 5" in said
+
+
+def test_a_table_that_is_sampled_otherwise_than_assumed_is_asked_about():
+    kept, busier = (Y == 1) | (X.index % 10 == 0), (TRUTH == 1) | (NEW.index % 3 > 0)
+    card = CreditScorecard(event_rate=Y.mean(), special_values=SPECIAL).fit(X[kept], Y[kept])
+    with pytest.raises(SettingError, match="Give its true rate with --event-rate"):
+        evaluate(card, X[kept], Y[kept])
+    assert evaluate(card, NEW, TRUTH)["performance"]["O/E"].item() == pytest.approx(1, abs=0.1)
+    assert risk(edit(card, X[kept], Y[kept], drop="age"), X).mean() == pytest.approx(Y.mean(), rel=0.06)
+    new, y = NEW[busier], TRUTH[busier]
+    with pytest.raises(SettingError, match="Give its true rate with --event-rate"):
+        edit(card, new, y, drop="age")
+    assert risk(edit(card, new, y, drop="age", event_rate=y.mean()), new).mean() == pytest.approx(y.mean(), rel=0.02)

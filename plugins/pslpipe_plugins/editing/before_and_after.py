@@ -9,6 +9,7 @@ from pslpipe_plugins.validation.kinds import risks_for
 from pslpipe_plugins.validation.predictions import Predictions, headline_names
 from pslpipe_plugins.validation.results import Section
 from pslpipe_plugins.validation.sample import Sample
+from pslpipe_plugins.validation.sampling import event_rate_of
 
 
 def before_and_after(old: Card, new: Card, sample: Sample) -> str:
@@ -18,7 +19,7 @@ def before_and_after(old: Card, new: Card, sample: Sample) -> str:
         if before.get(title) != after.get(title):
             states = (f"{word} {bands.get(title, 'not asked')}" for word, bands in (("was", before), ("now", after)))
             lines += [paragraph(f"{title}:"), *(paragraph(state, indent="    ") for state in states)]
-    sample = sample.at_rate(new, new.pipeline.get("settings", {}).get("event_rate")).counted(new)
+    sample = sample.at_rate(new, event_rate_of(new)).counted(new)
     predictions = [Predictions.of(risks_for(card, card.answers(sample.X)), card, sample) for card in (old, new)]
     figures = [[one.score(name) for name in headline_names(new)] for one in predictions]
     frame = pd.DataFrame(figures, pd.Index(["before", "after"], name="card"), headline_names(new))

@@ -75,6 +75,7 @@ def _steps(context: object, option: Any, texts: tuple[str, ...]) -> Any:
     "--round", "round_to", multiple=True, callback=_steps, metavar="[COL=]STEP", help="Round cuts to such steps."
 )
 @click.option("--target", metavar="COL", help="The outcome's column.  [default: the card's]")
+@click.option("--event-rate", type=float, metavar="SHARE", help="The true share of events.  [default: the card's]")
 @click.option("--out", metavar="FILE", help="Save the edited card as JSON.")
 def command(
     card_file: str,
@@ -85,6 +86,7 @@ def command(
     drop_blank_outcomes: bool,
     groups: dict[str, list[str]],
     order: str | None,
+    event_rate: float | None,
     labels: str | None,
     out: str | None,
     reading: ReadOptions,
@@ -126,6 +128,7 @@ def command(
     options |= {"order": order and order.split(","), "survey_weights": sample.survey, "labels": labels}
     if markers := reading.markers_by_column(list(sample.X.columns)):
         options["missing_values"] = markers
+    options |= {} if event_rate is None else {"event_rate": event_rate}
     edited = edit(card, sample.X, sample.y, sample.weights, **options).with_choices(**choices)
     if out:
         edited.save(out)

@@ -16,6 +16,7 @@ from pslpipe.table import Table, cell_key
 from pslpipe_plugins.editing.drafts import Draft
 from pslpipe_plugins.editing.points import completed
 from pslpipe_plugins.editing.refitting import basis_for, named, refitted
+from pslpipe_plugins.validation.sampling import event_rate_of, require_rate
 
 ByColumn = Mapping[Any, Any] | None
 
@@ -48,7 +49,8 @@ def edit(
     drop, add : columns to stop asking for, and to ask for last.
     order : columns to ask for first, in this order.
     round_to : a step to round all cuts to, or a mapping from columns to steps.
-    settings : for the rows, as in `ProbabilisticScoringList`: `survey_weights`, `group`, `missing_values` or `labels`.
+    settings : for the rows, as in `ProbabilisticScoringList`: `survey_weights`, `event_rate`, `group`, `missing_values`
+        or `labels`.
     """
     card = getattr(card, "card_", card)
     if card.pipeline.get("weights") and sample_weight is None:
@@ -56,6 +58,8 @@ def edit(
     table = Table(named(card, X))
     added = [table.names[table.find(name)] for name in as_list(add)]
     basis = basis_for(card, X, y, sample_weight, added, **settings)
+    if "event_rate" not in settings and sample_weight is None:
+        require_rate(card, basis.cohort.labels, assumes_sampled=True)
     drafts = Drafts(card, [Draft(question.source, question) for question in card.questions])
     drafts.choose(as_list(drop), [Draft(basis.cohort.columns[name], None) for name in added], as_list(order))
     for name, values in (cuts or {}).items():
@@ -74,7 +78,8 @@ def edit(
     for notice in _notices(new, drafts.all):
         warnings.warn(notice, PslpipeWarning, stacklevel=2)
     edits = [*card.pipeline.get("edits", ()), *changes(card, new)]
-    return attrs.evolve(new, pipeline=card.pipeline | {"edits": edits})
+    used = card.pipeline.get("settings", {}) | {"event_rate": settings.get("event_rate", event_rate_of(card))}
+    return attrs.evolve(new, pipeline=card.pipeline | {"edits": edits, "settings": used})
 
 
 @attrs.define

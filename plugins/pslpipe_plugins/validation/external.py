@@ -20,6 +20,7 @@ from pslpipe_plugins.validation.overview import overview, with_further
 from pslpipe_plugins.validation.predictions import Predictions, predictions_by_stage
 from pslpipe_plugins.validation.results import CORRECTED, Section, Validation, caveats_of
 from pslpipe_plugins.validation.sample import Sample, survey_setting
+from pslpipe_plugins.validation.sampling import require_rate
 from pslpipe_plugins.validation.stability import stability_index
 from pslpipe_plugins.validation.subgroups import drift_section, subgroup_sections, subgroups_of
 
@@ -52,6 +53,8 @@ def evaluate(
     sample.require_explained_weights(card)
     if y is not None and groups is None:
         sample = sample.grouped_by(_group_in(sample, card))
+    if y is not None and event_rate is None and sample_weight is None:
+        require_rate(card, sample.labels(card), assumes_sampled=False)
     sample = sample.at_rate(card, None if y is None else event_rate).counted(None if y is None else card)
     held_out, subgroups = HeldOut.of(card, sample.X), None if by is None else subgroups_of(sample, by, card.columns)
     shifts = {
@@ -83,6 +86,8 @@ def evaluate(
         sections |= subgroup_sections(card, sample, held_out, subgroups, names, rows)
     cohort, predictions = cohort_of(card, sample), Predictions.of(risks, card, sample)
     notes = [size_for_judging(card, sample), *caveats_of(card, is_corrected)]
+    if card.pipeline.get("weights") and sample_weight is None:
+        notes.append("The card was fitted with weights, and these rows have none. If they need some, use --weight.")
     if card.outcome.against_rest and not card.outcome.blanks_allowed:
         others = pd.unique(np.asarray(sample.y)[sample.labels(card) == 0])
         notes.append(f"These labels count as no event: {', '.join(map(repr, others.tolist()))}.")
