@@ -72,6 +72,7 @@ def test_settings_of_a_search_are_refused():
 
 def test_the_cut_off_approves_as_many_as_it_may():
     scores, is_approved = CARD.total_points(X), risk(CARD, X) <= CARD.card_.threshold
+    assert f"{scores[is_approved].min()} or more: approve" in " ".join(CARD.describe().split())
     assert is_approved.mean() <= 0.8 < np.mean(scores >= scores[~is_approved].max())
 
 

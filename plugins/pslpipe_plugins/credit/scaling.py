@@ -52,6 +52,7 @@ def scaled_card(found: Sequence[Characteristic], cohort: Cohort, labels: SoftLab
     extensions = {
         "layout": {"notes": [note]},
         "validation": {"scorers": ["gini", "ks"], "below": "approved"},
+        "verdicts": ["approve", "decline"],
         "credit": {},
     }
     return attrs.evolve(card, stages=(*card.stages[:-1], (exact,)), extensions=extensions)

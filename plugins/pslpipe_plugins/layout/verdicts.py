@@ -9,8 +9,16 @@ from pslpipe.card import Stopping
 from pslpipe_plugins.layout.words import exact_percent, shown
 
 
+def _actions(card: Card) -> tuple[str, str] | None:
+    """What is done below and above the threshold, if the card's plugin has words for it."""
+    words = card.extensions.get("verdicts")
+    return (str(words[0]), str(words[1])) if words else None
+
+
 def sides(card: Card) -> tuple[str, str]:
     """The short words for a risk below and above the threshold. Risk groups have a use of their own for "low"."""
+    if actions := _actions(card):
+        return actions
     if card.risk_groups and card.threshold is not None:
         return f"below {exact_percent(card.threshold)}", f"above {exact_percent(card.threshold)}"
     return "low", "high"
@@ -18,6 +26,8 @@ def sides(card: Card) -> tuple[str, str]:
 
 def decisions(card: Card) -> tuple[str, str]:
     """As in "low risk" and "high risk"."""
+    if actions := _actions(card):
+        return actions
     below, above = (f"risk {side}" if card.risk_groups else f"{side} risk" for side in sides(card))
     return below, above
 
@@ -49,11 +59,13 @@ def threshold_note(card: Card, stage: int) -> str:
     stopping = Stopping(card, last=stage)
     level = exact_percent(stopping.threshold)
     meaning = f"Act above {level}. " if card.risk_groups else f"Above {level} is high risk, and below it low risk. "
+    if actions := _actions(card):
+        meaning = f"At a risk above {level}, {actions[1]}; otherwise {actions[0]}. "
     if card.min_sensitivity:
         meaning += f"That limit finds at least {exact_percent(card.min_sensitivity)} of the training events. "
     return foregone(stopping) or (
         f"{meaning}A stop holds whatever the remaining answers are. "
-        "If a value is not known, a verdict counts only if it holds for each of that question's answers."
+        "If an answer is not known, try its fewest and its most points, and act only if both give the same verdict."
     )
 
 

@@ -58,7 +58,9 @@ def evaluate(
     sample = sample.at_rate(card, None if y is None else event_rate).counted(None if y is None else card)
     held_out, subgroups = HeldOut.of(card, sample.X), None if by is None else subgroups_of(sample, by, card.columns)
     shifts = {
-        "psi": Section("Population stability index, beside the most that chance gives", stability_index(card, sample))
+        "psi": Section(
+            "Population stability index, and the largest that sampling alone would give", stability_index(card, sample)
+        )
     }
     if subgroups is not None:
         shifts["drift"] = drift_section(card, sample, held_out, subgroups)

@@ -57,7 +57,7 @@ def subgroup_sections(
             f"The whole card by {labels.name}, {rows}", _performance(card, sample, held_out, labels, names)
         )
     if card.threshold is not None:
-        title = f"The threshold's effect by {labels.name}, {rows}. Each ratio is to the subgroup with the most cases below it"
+        title = f"The threshold's effect by {labels.name}, {rows}. Ratios compare with the subgroup that has the largest share below the threshold"
         sections["parity"] = Section(title, _parity(card, sample, held_out, labels, names is not None))
     return sections
 
@@ -118,7 +118,5 @@ def drift_section(card: Card, sample: Sample, held_out: HeldOut, labels: "pd.Ser
         )
         found[name] |= {f"PSI {of}": value for of, value in index["psi"].items()}
         found[name]["shifted"] = "; ".join(map(str, index.index[index["shift"] != "none"])) or "nothing"
-    title = (
-        f"Population stability index by {labels.name}, against the training rows, and what has shifted by 0.1 or more"
-    )
+    title = f"Population stability index by {labels.name}, and what has shifted by 0.1 or more, and beyond chance"
     return Section(title, pd.DataFrame.from_dict(found, "index").rename_axis(str(labels.name)))
