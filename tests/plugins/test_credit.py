@@ -51,6 +51,15 @@ def test_bands_are_monotone_unless_the_data_say_otherwise_and_hold_enough_rows()
         assert question.column != "age" or (np.diff([band.points for band in question.bands]) < 0).all()
 
 
+def test_a_column_whose_points_would_go_against_its_bad_rates_is_left_off():
+    rng = np.random.default_rng(0)
+    recent = rng.normal(size=8000)
+    table = pd.DataFrame({"recent": recent, "all": recent + rng.normal(size=8000) / 2})
+    y = rng.logistic(size=8000) < 2 * table["recent"] - 0.7 * table["all"] - 1
+    assert [question.column for question in CreditScorecard().fit(table, y).questions_] == ["recent"]
+    assert len(CreditScorecard(directions={"all": "down"}).fit(table, y).questions_) == 2
+
+
 def test_noise_gets_a_score_that_means_the_base_rate():
     card = CreditScorecard().fit(X[["noise"]], Y)
     assert risk(card, NEW) == pytest.approx(np.full(len(NEW), Y.mean()), rel=0.03)

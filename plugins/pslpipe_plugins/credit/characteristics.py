@@ -30,12 +30,14 @@ class Characteristic:
     """`direction` is 1 if the risk may only rise with the value, and -1 if it may only fall.
 
     `log_odds` has a number for each band, each special value and "not known", with a mean of 0 over the rows.
+    `agreement` rises with their correlation with the outcome, and has its sign.
     """
 
     source: Column
     division: Division
     direction: int
     log_odds: FloatArray = attrs.field(init=False)
+    agreement: float = attrs.field(init=False)
 
     @property
     def n_ordinary(self) -> int:
@@ -97,7 +99,15 @@ def characteristics(
     risks = np.column_stack([1 / (1 + model.odds), model.odds / (1 + model.odds)])
     real = np.eye(2)[rows.labels]
     labels = SoftLabels(risks + real_share(real, risks, weights, settings.policy()) * (real - risks))
-    _fit(found, cohort, labels.shares[:, 1].copy(), weights, settings.missing_choices(bins), per_log_odds)
+    wanted = {bins.columns[c].name for c in (*required, *np.flatnonzero(constraints.directions.by_column))}
+    while True:
+        _fit(found, cohort, labels.shares[:, 1].copy(), weights, settings.missing_choices(bins), per_log_odds)
+        # Points that go against their bands' own bad rates only offset another column's, and give false reasons.
+        reversals = [one for one in found if one.agreement < 0 and one.source.name not in wanted]
+        if not reversals or len(found) == 1:
+            break
+        worst = min(reversals, key=lambda one: one.agreement)
+        found = [one for one in found if one is not worst]
     kept = [
         one
         for one in found
@@ -120,11 +130,14 @@ def _fit(
 ) -> None:
     """Fit the log odds, and again for as long as bands have to be joined."""
     answers, is_settled = np.array([one.answers(cohort) for one in found], np.uint8), False
+    residuals = weights * (cohort.labels - np.average(cohort.labels, weights=weights))
     while not is_settled:
         effects, is_settled = fit_effects(answers, [one.n_answers for one in found], shares, weights).by_question, True
         for one, given, log_odds in zip(found, answers, effects, strict=True):
             counts = np.bincount(given, weights, one.n_answers)
             one.log_odds = (log_odds - np.average(log_odds, weights=counts)) * (counts > 0)
+            excess = np.bincount(given, residuals, one.n_answers)
+            one.agreement = excess @ one.log_odds / np.sqrt(counts @ one.log_odds**2 + 1e-12)
             choice, bands = missing[one.source.name], one.log_odds[:-1]
             if choice in ("worst", "zero"):
                 one.log_odds[-1] = bands.max()
