@@ -137,7 +137,7 @@ def _fit(
             counts = np.bincount(given, weights, one.n_answers)
             one.log_odds = (log_odds - np.average(log_odds, weights=counts)) * (counts > 0)
             excess = np.bincount(given, residuals, one.n_answers)
-            one.agreement = excess @ one.log_odds / np.sqrt(counts @ one.log_odds**2 + 1e-12)
+            one.agreement = float(excess @ one.log_odds / np.sqrt(counts @ one.log_odds**2 + 1e-12))
             choice, bands = missing[one.source.name], one.log_odds[:-1]
             if choice in ("worst", "zero"):
                 one.log_odds[-1] = bands.max()

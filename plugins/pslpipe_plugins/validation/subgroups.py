@@ -57,7 +57,8 @@ def subgroup_sections(
             f"The whole card by {labels.name}, {rows}", _performance(card, sample, held_out, labels, names)
         )
     if card.threshold is not None:
-        title = f"The threshold's effect by {labels.name}, {rows}. Ratios compare with the subgroup that has the largest share below the threshold"
+        title = f"The threshold's effect by {labels.name}, {rows}. "
+        title += "Ratios compare with the subgroup that has the largest share below the threshold"
         sections["parity"] = Section(title, _parity(card, sample, held_out, labels, names is not None))
     return sections
 
