@@ -165,7 +165,7 @@ def test_cox_and_aalen_johansen_are_scikit_survivals():
     values, weights = np.column_stack([X.age > 60, X.noise]) * 1.0, np.ones(len(X))
     grid = Grid.of(Y.time.to_numpy(), Y.event.to_numpy(), [5])
     expected = CoxPHSurvivalAnalysis(alpha=1).fit(values, structured(Y)).coef_
-    assert cox_effects(values, grid, 1, weights) == pytest.approx(expected, abs=0.02)
+    assert cox_effects(values, grid, 1, weights, ridge=1) == pytest.approx(expected, abs=0.02)
     _, y, _ = study(competing=lambda X: 0.1)
     times, incidences = nonparametric.cumulative_incidence_competing_risks(y.event.to_numpy(), y.time.to_numpy())
     assert cumulative_incidence(y.time.to_numpy(), y.event.to_numpy(), weights, times) == pytest.approx(incidences[1])

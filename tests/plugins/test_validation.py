@@ -211,3 +211,11 @@ def test_sites_may_be_both_groups_and_subgroups_and_outcomes_may_be_respelt(cli,
 def test_the_labels_that_are_pooled_as_no_event_are_listed():
     table, y = three_classes()
     assert "'Haert'" in str(evaluate(fit(table, y, positive="heart"), table, y.mask(y.index == 0, "Haert")))
+
+
+def test_the_regression_beside_the_card_is_not_left_to_overfit():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(250, 80))).add_prefix("x")
+    y = (rng.logistic(size=250) < 0.25 * table.iloc[:, :30].sum(axis=1)) * 1
+    found = validate(fit(table, y), table, y, bootstrap=0, repeats=1)["baselines"]
+    assert found.loc["logistic regression", "log-loss"] < np.log(2)

@@ -5,23 +5,25 @@ from scipy.special import expit, logit
 
 from pslpipe import FloatArray, IntArray
 from pslpipe_plugins.outcomes.hazards import Grid
+from pslpipe_plugins.validation.ridge import chosen_ridge
 
-RIDGE = 1.0
 
-
-def cox_effects(X: FloatArray, grid: Grid, end: int, weights: FloatArray) -> FloatArray:
-    """The log hazard ratios, by Breslow's partial likelihood."""
+def cox_effects(X: FloatArray, grid: Grid, end: int, weights: FloatArray, ridge: float | None = None) -> FloatArray:
+    """The log hazard ratios, by Breslow's partial likelihood. The `ridge` is chosen unless it is given."""
     from scipy.optimize import minimize  # only here: a fit does not need it
 
     grid, events = grid.midway(), weights * (grid.ends == end)
 
-    def objective(beta: FloatArray) -> tuple[float, FloatArray]:
+    def objective(beta: FloatArray, ridge: float) -> tuple[float, FloatArray]:
         relative = np.exp(np.clip(log_relative := X @ beta, -30, 30))
         loss = grid.summed(events) @ np.log(grid.exposed(weights * relative)) - events @ log_relative
         expected = weights * relative * grid.exposure(grid.baseline(end, weights, relative))
-        return loss + RIDGE * beta @ beta / 2, (expected - events) @ X + RIDGE * beta
+        return loss + ridge * beta @ beta / 2, (expected - events) @ X + ridge * beta
 
-    return np.asarray(minimize(objective, np.zeros(X.shape[1]), jac=True, method="L-BFGS-B").x)
+    def fitted(ridge: float) -> FloatArray:
+        return np.asarray(minimize(objective, np.zeros(X.shape[1]), (ridge,), jac=True, method="L-BFGS-B").x)
+
+    return fitted(ridge or chosen_ridge(fitted, X, events.sum()))
 
 
 def proportional_odds(
@@ -33,7 +35,7 @@ def proportional_odds(
     def intercepts(steps: FloatArray) -> FloatArray:
         return np.asarray(steps[0] - np.append(0, np.exp(steps[1:]).cumsum()))
 
-    def objective(parameters: FloatArray) -> tuple[float, FloatArray]:
+    def objective(parameters: FloatArray, ridge: float) -> tuple[float, FloatArray]:
         steps, beta = np.split(parameters, [n_grades - 1])
         ends = np.concatenate([[np.inf], intercepts(steps), [-np.inf]])
         own, above = expit(ends[grades] + X @ beta), expit(ends[grades + 1] + X @ beta)
@@ -41,10 +43,15 @@ def proportional_odds(
         pulls = [weights * side * (1 - side) / chances for side in (own, above)]
         by_end = (np.bincount(grades, pulls[0], n_grades + 1) - np.bincount(grades + 1, pulls[1], n_grades + 1))[1:-1]
         by_step = by_end[::-1].cumsum()[::-1] * np.append(1, -np.exp(steps[1:]))
-        gradient = np.concatenate([-by_step, RIDGE * beta - (pulls[0] - pulls[1]) @ X])
-        return RIDGE * beta @ beta / 2 - weights @ np.log(chances), gradient
+        gradient = np.concatenate([-by_step, ridge * beta - (pulls[0] - pulls[1]) @ X])
+        return ridge * beta @ beta / 2 - weights @ np.log(chances), gradient
 
     start = logit(1 - (np.bincount(grades, weights, n_grades) + 0.5).cumsum()[:-1] / (weights.sum() + n_grades / 2))
     guess = np.concatenate([start[:1], np.log(-np.diff(start)), np.zeros(X.shape[1])])
-    steps, beta = np.split(minimize(objective, guess, jac=True, method="L-BFGS-B").x, [n_grades - 1])
+
+    def fitted(ridge: float) -> list[FloatArray]:
+        return np.split(minimize(objective, guess, (ridge,), jac=True, method="L-BFGS-B").x, [n_grades - 1])
+
+    information = weights.sum() * (1 - np.sum((np.bincount(grades, weights) / weights.sum()) ** 3)) / 3
+    steps, beta = fitted(chosen_ridge(lambda ridge: fitted(ridge)[1], X, information))
     return np.asarray(expit(intercepts(steps) + (new @ beta)[:, None]))

@@ -10,6 +10,7 @@ from pslpipe import Card, FloatArray
 from pslpipe.table import CohortReader
 from pslpipe_plugins.features import matrix_encoder
 from pslpipe_plugins.validation.kinds import kind_of
+from pslpipe_plugins.validation.ridge import chosen_ridge
 from pslpipe_plugins.validation.sample import Sample
 
 
@@ -32,8 +33,16 @@ def baseline_risks(card: Card, planner: CohortReader, train: Sample, test: Sampl
     boosting = HistGradientBoostingClassifier(
         max_leaf_nodes=8, max_iter=200 if enough else 20, early_stopping=enough, random_state=0
     )
-    for name, model in {"logistic regression": LogisticRegression(max_iter=500), "gradient boosting": boosting}.items():
+    regression = LogisticRegression(max_iter=500, warm_start=True)
+
+    def slopes_at(ridge: float) -> FloatArray:
+        return np.asarray(regression.set_params(C=1 / ridge).fit(known, cohort.labels, cohort.weights).coef_)
+
+    sizes = np.bincount(cohort.labels, cohort.weights)
+    for name, model in {"logistic regression": regression, "gradient boosting": boosting}.items():
         with threadpool_limits(1):  # folds run side by side, and OpenMP crawls when it must share cores
+            if model is regression:
+                model.set_params(C=1 / chosen_ridge(slopes_at, known, np.mean(sizes * (1 - sizes / sizes.sum()))))
             risks = model.fit(known, cohort.labels, sample_weight=cohort.weights).predict_proba(new)
         # Rounded a hair, so that equal risks merge and the intervals' cost does not grow with the rows.
         yield name, expit(logit(risks[:, list(card.outcome.scored)]).round(2))
