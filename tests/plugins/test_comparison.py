@@ -46,7 +46,9 @@ def test_run_compares_out_of_sample_and_says_whom_the_rows_flatter(cli):
     X.assign(outcome=Y).to_csv("t.csv", index=False)
     SCORE.save("score.json")
     run = ["run", "t.csv", "--target", "outcome", "--compare", "score.json", "--bootstrap", 0]
-    (found,) = json.loads(cli(*run, "--json").stdout)["validation"]["comparison"]
+    validation = json.loads(cli(*run, "--json").stdout)["validation"]
+    (found,) = validation["comparison"]
+    assert found["auc"] == pytest.approx(validation["performance"][0]["auc"], abs=1e-4)
     assert (
         0.02 < found["auc_difference_lower"] < evaluate(PSL, X, Y, compare=SCORE)["comparison"]["auc_difference"].item()
     )

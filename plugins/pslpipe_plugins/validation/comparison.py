@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pslpipe import Card, DataError, FloatArray
+from pslpipe import Card, DataError, FloatArray, IntArray
 from pslpipe.card import as_risk_groups
 from pslpipe_plugins.layout.words import exact_percent
 from pslpipe_plugins.validation.decisions import HeldOut, benefits, mean_with_interval
@@ -35,14 +35,15 @@ def comparison_sections(card: Card, other: Card, sample: Sample, held_out: HeldO
     events, weights = sample.labels(card) / label_frequency(card, sample), sample.row_weights()
     rate = float(np.average(events, weights=weights))
     threshold = next(value for value in (card.threshold, other.threshold, rate) if value is not None)
-    parts: dict[str, Callable[[FloatArray], FloatArray]] = {
-        "auc": lambda risks: auc_parts(risks, events, weights),
-        "brier": lambda risks: events * (1 - 2 * risks) + risks**2,
-        "net_benefit": lambda risks: benefits(risks > threshold, events, threshold),
+    parts: dict[str, Callable[[FloatArray, IntArray], FloatArray]] = {
+        "auc": lambda risks, folds: _auc_parts_by_fold(risks, events, weights, folds),
+        "brier": lambda risks, _: events * (1 - 2 * risks) + risks**2,
+        "net_benefit": lambda risks, _: benefits(risks > threshold, events, threshold),
     }
     figures: dict[str, Any] = {}
     for name, by_row in parts.items():
-        own, others = np.mean([by_row(risks) for risks in held_out.risks[..., 0]], axis=0), by_row(theirs)
+        own = np.mean([by_row(*rounds) for rounds in zip(held_out.risks[..., 0], held_out.fold, strict=True)], axis=0)
+        others = np.mean([by_row(theirs, folds) for folds in held_out.fold], axis=0)
         figures |= {name: np.average(own, weights=weights), f"{name}_of_other": np.average(others, weights=weights)}
         names = (f"{name}_difference{end}" for end in ("", "_lower", "_upper"))
         figures |= dict(zip(names, mean_with_interval(own - others, sample), strict=True))
@@ -52,7 +53,7 @@ def comparison_sections(card: Card, other: Card, sample: Sample, held_out: HeldO
         "comparison": Section(
             f"This card, {rows}, against the other, with paired 95% intervals.{is_own}", frame, turned=True
         ),
-        "reclassification": _moves(card, other, held_out.risks[0, :, 0], theirs, events, weights),
+        "reclassification": _moves(card, other, held_out.risks[:, :, 0], theirs, events, weights),
     }
 
 
@@ -68,6 +69,15 @@ def auc_parts(risks: FloatArray, events: FloatArray, weights: FloatArray) -> Flo
     )
 
 
+def _auc_parts_by_fold(risks: FloatArray, events: FloatArray, weights: FloatArray, folds: IntArray) -> FloatArray:
+    """As the headline does, this ranks only rows that one card scored. Pooling the folds would understate the AUC."""
+    parts = np.empty(len(risks))
+    for fold in np.unique(folds):
+        rows = folds == fold
+        parts[rows] = auc_parts(risks[rows], events[rows], weights[rows])
+    return parts
+
+
 def is_trained_on(card: Card, sample: Sample) -> bool:
     """Whether these rows fall on the card's last totals exactly as its own did."""
     table, totals = card.stages[-1][-1], card.totals_of(card.answers(sample.X, -1))[-1]
@@ -79,18 +89,19 @@ def is_trained_on(card: Card, sample: Sample) -> bool:
 def _moves(
     card: Card, other: Card, own: FloatArray, theirs: FloatArray, events: FloatArray, weights: FloatArray
 ) -> Section:
-    """By either card's groups or threshold, or else at half and at twice the odds of the average case."""
+    """By either card's groups or threshold, or else at half and at twice the odds of the average case. `own` is by round."""
     odds = float(weights @ events / (weights @ (1 - events)))
     usual = [float(f"{odds * factor / (1 + odds * factor):.2g}") for factor in (0.5, 2)]
     limits = card.threshold or other.threshold or sorted({min(limit, 0.999) for limit in usual})
     groups = card.risk_groups or other.risk_groups or as_risk_groups(limits)
     assert groups
     size = len(groups.names)
-    cell = groups.positions(theirs) * size + groups.positions(own)
+    cell = groups.positions(theirs) * size + groups.positions(own[0])
     counts = {
         name: np.bincount(cell, part, size**2) for name, part in (("rows", weights), ("events", weights * events))
     }
     moves = [f"{before} → {after}" for before in groups.names for after in groups.names]
     frame = pd.DataFrame(counts, pd.Index(moves, name="other card → this card")).query("rows > 0")
     title = f"Who moves between the risk groups, whose limits are {', '.join(map(exact_percent, groups.limits))}"
+    title += ", in the first round of folds" * (len(own) > 1)
     return Section(title, frame.assign(observed=(frame.events / frame.rows).clip(0, 1)))

@@ -69,10 +69,12 @@ def cross_validate(
 def held_out_of(folds: Sequence[Fold], n_rows: int) -> HeldOut:
     """The folds' rows, put back in their places."""
     shape = folds[-1].repeat + 1, n_rows
-    joint = HeldOut(np.empty((*shape, folds[0].held_out.risks.shape[2])), np.empty(shape, bool))
-    for fold in folds:
-        for whole, part in zip(joint, fold.held_out, strict=True):
-            whole[fold.repeat, fold.test] = part[0]
+    joint = HeldOut(
+        np.empty((*shape, folds[0].held_out.risks.shape[2])), np.empty(shape, bool), np.empty(shape, np.int32)
+    )
+    for number, fold in enumerate(folds):
+        place = fold.repeat, fold.test
+        joint.risks[place], joint.acts[place], joint.fold[place] = fold.held_out.risks[0], fold.held_out.acts[0], number
     return joint
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pslpipe import BoolArray, Card, FloatArray
+from pslpipe import BoolArray, Card, FloatArray, IntArray
 from pslpipe.card import Stopping
 from pslpipe_plugins.layout.verdicts import group_ranges
 from pslpipe_plugins.layout.words import exact_percent
@@ -18,16 +18,17 @@ from pslpipe_plugins.validation.shares import Share, as_columns, ratio_with_inte
 
 
 class HeldOut(NamedTuple):
-    """`risks[repeat, row, event]` from a card that did not see the row, and whether that card `acts` on it."""
+    """`risks[repeat, row, event]` from a card that did not see the row, whether that card `acts` on it, and its `fold`."""
 
     risks: FloatArray
     acts: BoolArray
+    fold: IntArray
 
     @classmethod
     def of(cls, card: Card, X: object) -> "HeldOut":
         risks = risks_for(card, card.answers(X))
         acts = np.zeros(len(risks), bool) if card.threshold is None else Stopping(card).is_event(risks[:, 0])
-        return cls(risks[None], acts[None])
+        return cls(risks[None], acts[None], np.zeros((1, len(risks)), np.int32))
 
 
 def decision_sections(card: Card, sample: Sample, held_out: HeldOut, rows: str) -> dict[str, Section]:
