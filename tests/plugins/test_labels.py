@@ -9,6 +9,7 @@ import wcwidth
 
 from pslpipe import PslpipeWarning, ReadOptions, SettingError, load, read_table, validate
 from pslpipe.table.reading import read_chunks
+from pslpipe_plugins.validation.recipes import refit_template
 from tables import clinic, fit, risk
 
 X, Y = clinic(2000)
@@ -123,3 +124,11 @@ def test_a_damaged_statistical_file_is_named(cli):
 
 def test_a_class_that_is_called_none_is_not_taken_for_the_event():
     assert fit(CODED, Y, labels={"outcome": {"values": "0=none|1=some"}}).card_.outcome.event == 1
+
+
+def test_refits_do_not_read_the_labels_file_again(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("column,label\nage,Age at entry\n")
+    table, y = clinic(300)
+    template = refit_template(fit(table, y, labels=path))
+    path.unlink()
+    assert "Age at entry" in template.fit(table, y).describe()

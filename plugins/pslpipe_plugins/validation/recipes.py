@@ -68,6 +68,7 @@ def refit_template(fitted: Any) -> Any:
         numeric=kinds["number"],
         ignore=list(fitted.left_out_),
         group=fitted.group_,
+        labels=fitted.settings().labels,  # read once, since a worker may not see the file
         outcome=kind_of(fitted.card_) or fitted.outcome,
         survey_weights=bool(fitted.survey_weights),
     )
