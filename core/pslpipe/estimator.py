@@ -35,7 +35,7 @@ class ProbabilisticScoringList(Learner, ClassifierMixin, BaseEstimator):  # type
     prior : with `pu`, the share of true events among all rows. None estimates it, if the data determine it.
     positive : the label of the event. The default is the last of two classes, or a multiclass card for more.
     threshold : the risk above which one acts. It is saved with the card, which without one gives risks and no verdict.
-    min_sensitivity : in place of `threshold`, rule out the most totals that leave this share of the events found.
+    min_sensitivity : in place of `threshold`, choose the highest threshold that finds this share of the events.
     risk_groups : the limits between groups, such as `[0.05, 0.2]`, or a mapping from each group's name to its upper limit.
     labels : words for the columns and their coded values: a file or frame with the columns column, label, unit and
         values, or a mapping from column to a label or to such fields.

@@ -1,5 +1,6 @@
 import io
 import sqlite3
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -209,6 +210,14 @@ def test_edits_and_recalibration_keep_the_horizons():
     for card in (edit(PSL, X, Y, cuts={"age": [65]}), recalibrate(PSL, X, Y)):
         assert card.predict_risks(X).mean().to_numpy() == pytest.approx(PSL.predict_risks(X).mean(), abs=0.01)
     assert "optimistic" in validate(edit(PSL, X, Y, drop="marker"), X, Y, bootstrap=0).headline
+
+
+def test_the_title_and_the_methods_name_the_horizon_in_its_unit():
+    with warnings.catch_warnings(action="error"):
+        psl = SurvivalScoringList(5, labels={"time": {"unit": "years"}, "event": "death"}).fit(X, Y)
+    for card in (psl, edit(psl, X, Y, cuts={"age": [65]})):
+        assert card.describe().startswith("Risk of death within 5 years")
+    assert "The outcome was the event by a time of 5 years." in evaluate(psl, X, Y).report()
 
 
 def test_the_command_line(cli):

@@ -109,5 +109,5 @@ def test_the_command_line(cli):
     X.assign(grade=Y).to_csv("t.csv", index=False)
     Path("labels.csv").write_text("column,label,values\ngrade,Pain,0=none|1=mild|2=moderate|3=severe\n")
     printed = cli("run", "t.csv", "--target", "grade", "--ordinal", "--labels", "labels.csv").stdout
-    assert printed.startswith("Probability of each Pain")
+    assert printed.startswith("Probability of each grade of Pain")
     assert "moderate or above" in printed

@@ -136,7 +136,9 @@ def _risk_groups(_: click.Context, __: click.Parameter, text: str | None) -> Any
 
 
 FOR_USE = [
-    click.Option(["--min-sensitivity"], type=float, metavar="S", help="Or rule out the most totals that this allows."),
+    click.Option(
+        ["--min-sensitivity"], type=float, metavar="S", help="Choose the highest threshold with this sensitivity."
+    ),
     click.Option(["--risk-groups"], callback=_risk_groups, metavar="R,R", help="The limits of groups, as in 0.05,0.2."),
     click.Option(["--labels"], type=CARD, metavar="FILE", help="A table of column,label,unit,values, for the card."),
 ]

@@ -189,7 +189,8 @@ class CohortReader:
         )
 
     def _stray_labels(self, cohort: Cohort) -> list[str]:
-        known = set(map(cell_key, [*cohort.table.names, cohort.outcome.name])) if self.captions else set()
+        names = [*cohort.table.names, cohort.outcome.name, *getattr(cohort.y, "columns", ())]
+        known = set(map(cell_key, names)) if self.captions else set()
         strays = [repr(name) for name in self.captions if cell_key(name) not in known]
         return [f"The labels name columns that are not among the predictors: {listed(strays, 8)}."] if strays else []
 

@@ -20,7 +20,7 @@ MULTICLASS_INSTRUCTIONS = " Keep one total for each class, and divide each risk 
 def title(card: CardData) -> str:
     outcome, words = card.outcome, _words(card)
     if card.multiclass or card.grades:
-        return f"Probability of each {isolated(outcome.title)}"
+        return f"Probability of each {'grade of ' * bool(card.grades)}{isolated(outcome.title)}"
     event = outcome.shown(words.get("event", outcome.event))
     is_implied = (outcome.caption.label or words) and YES_NO_SPELLINGS.get(cell_key(event)) == 1
     return f"Risk of {isolated(outcome.title)}{'' if is_implied else f' = {isolated(event)}'}{words.get('ending', '')}"
@@ -131,8 +131,8 @@ def grid_rows(card: Card, stage: int, k: int = 0) -> Rows:
 
 
 def grid_heading(card: Card, k: int) -> str:
-    label = f"risk ({main_curve(card)})" if card.curves else _risk_label(card, k)
-    return f"R{label[1:]} by total points, after each question"
+    label = f"The row “{main_curve(card)}”" if card.curves else f"R{_risk_label(card, k)[1:]}"
+    return f"{label} by total points, after each question"
 
 
 def stage_label(card: Card, stage: int) -> str:

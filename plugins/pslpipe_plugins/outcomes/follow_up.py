@@ -11,7 +11,7 @@ from pslpipe.card import format_number
 from pslpipe.counts import CodedRows
 from pslpipe.pipeline import Settings, Target, as_list
 from pslpipe.plugin import require_number
-from pslpipe.table import Cohort, Label, Outcome
+from pslpipe.table import Cohort, Label, Outcome, cell_key, read_codebook
 from pslpipe_plugins.outcomes.censoring import known_weights_by_risk
 from pslpipe_plugins.outcomes.concordance import concordance_parts
 from pslpipe_plugins.outcomes.guiding import blended, guides, soft_labels_of
@@ -36,6 +36,7 @@ def _horizons(setting: Any) -> list[float]:
 class FollowUp:
     """The points are found for the first `horizon`. `time` names that column of `y`, and the others give
     the labels of its event column. Unless `competing` lists them, any further label is a competing event.
+    `unit` is that of the times, for the card's title; by default the labels give it.
     """
 
     horizon: list[float] = attrs.field(default=None, converter=_horizons)
@@ -43,6 +44,7 @@ class FollowUp:
     event: Label | None = None
     censored: list[Any] = attrs.field(default=None, converter=as_list)
     competing: list[Any] | None = None
+    unit: str = ""
     name = "follow-up"
     figure_names = ("concordance",)
 
@@ -87,8 +89,10 @@ class FollowUp:
             events.append(
                 Event(f"risk by {by}", f"probability_by_{by}", shown, smoothed, grid.known_by(horizon, weights))
             )
+        entry = read_codebook(cohort.table.codebook, settings.labels).get(cell_key(read.time))
+        unit = self.unit or (entry.caption.unit if entry else "")
         resolved = attrs.evolve(
-            self, time=read.time, event=read.positive, censored=read.censored, competing=read.competing
+            self, time=read.time, event=read.positive, censored=read.censored, competing=read.competing, unit=unit
         )
         words = resolved._words(read, cohort)
         return NestedTarget(
@@ -121,10 +125,13 @@ class FollowUp:
             )
         return {
             "event": self.event,
-            "ending": f" by {read.time} = {format_number(horizon)}",
+            "ending": f" within {self._horizon_text()}" if self.unit else f" by {read.time} = {format_number(horizon)}",
             "counts": {name: float(weights @ rows) for name, rows in counts.items()},
             "notes": notes,
         }
+
+    def _horizon_text(self) -> str:
+        return f"{format_number(self.horizon[0])} {self.unit}".strip()
 
     # What validation asks of a kind of outcome.
 
@@ -158,6 +165,14 @@ class FollowUp:
 
     def caveat(self) -> str:
         return (
-            f"All figures but the concordance are for the event by {self.horizon[0]:g}. Rows that were lost before then are "
-            "made up for by weighting the others, within strata of the card's risk if the loss depends on it."
+            f"All figures but the concordance are for the event by {self._horizon_text()}. Rows that were lost before "
+            "then are made up for by weighting the others, within strata of the card's risk if the loss depends on it. "
+            "Counts of rows and events in these tables are weighted too."
+        )
+
+    def methods(self) -> str:
+        competing = " Competing events ruled it out, so the risks are cumulative incidences." if self.competing else ""
+        return (
+            f"The outcome was the event by a time of {self._horizon_text()}.{competing} A row that was censored earlier "
+            "counted as a fraction of an event: its risk from then to the horizon, under an additive Cox model."
         )

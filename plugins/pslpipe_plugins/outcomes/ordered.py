@@ -158,6 +158,12 @@ class Ordered:
             f"concordance judge the whole order. All other figures are for {self.event} or above."
         )
 
+    def methods(self) -> str:
+        return (
+            f"The outcome had the ordered grades {', '.join(map(str, self.order or ()))}. One total served all of them, "
+            "and the chance of each grade or above was calibrated on it so that the chances never cross."
+        )
+
 
 def _likelihood(grades: IntArray, n_grades: int, weights: FloatArray) -> tuple[FloatArray, Refresh]:
     def offsets(odds: FloatArray) -> FloatArray:

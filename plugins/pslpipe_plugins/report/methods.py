@@ -5,6 +5,7 @@ from typing import Any
 
 from pslpipe import Card
 from pslpipe_plugins.validation.cross_validation import scheme_text
+from pslpipe_plugins.validation.kinds import kind_of
 
 CONSTRAINTS = ("prefix", "directions", "stop_loss", "budget", "max_rules_per_column", "possibly_missing")
 
@@ -50,6 +51,8 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
         )
     else:
         sentences.append("Its rules and points were given, not searched for on these data.")
+    if kind := kind_of(card):
+        sentences.append(kind.methods())
     if edits := card.pipeline.get("edits"):
         sentences.append(f"It was then edited by hand ({'; '.join(map(str, edits))}), and its risks were fitted again.")
     if card.pipeline.get("recalibrated"):
@@ -62,7 +65,7 @@ def methods(card: Card, method: Mapping[str, Any]) -> str:
         f"Risks come from the calibrator {component('calibrator')}; "
         "their intervals are Clopper–Pearson with a Bonferroni correction."
     )
-    return " ".join([*sentences, *_validation(method)])
+    return " ".join([*sentences, *_validation(method), *([kind.caveat()] if kind and method else [])])
 
 
 def _validation(method: Mapping[str, Any]) -> Iterator[str]:

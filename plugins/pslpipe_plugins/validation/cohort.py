@@ -109,10 +109,11 @@ def size_for_learning(card: Card, sample: Sample, candidates: Sequence[Column], 
     n_parameters = sum(max(len(column.categories) - 1, 1) for column in candidates)
     needed = rows_needed(n_parameters, float(np.average(sample.labels(card), weights=sample.row_weights())), log_loss)
     basis = f"Riley's criteria ask for about {needed:,.0f} rows for {n_parameters:,} candidate parameters"
+    size = f"it has {'' if sample.weights is None else 'the evidence of '}{sizes.sum():,.0f}"
     if sizes.sum() >= needed:
-        return f"The study is large enough: {basis}, and it has {sizes.sum():,.0f}."
+        return f"The study is large enough: {basis}, and {size}."
     return (
-        f"The study is small: {basis}, and it has {sizes.sum():,.0f}. Another sample would give other questions, so "
+        f"The study is small: {basis}, and {size}. Another sample would give other questions, so "
         "test the card on new data before it is used."
     )
 

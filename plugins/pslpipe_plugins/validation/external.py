@@ -10,6 +10,7 @@ import pandas as pd
 from pslpipe import Card, DataError, SettingError, registry
 from pslpipe.table import Table, WeightSums, read_outcome, survey
 from pslpipe_plugins.editing.refitting import basis_for, refitted
+from pslpipe_plugins.layout import card_text
 from pslpipe_plugins.validation import breakdowns
 from pslpipe_plugins.validation.cohort import cohort_of, size_for_judging
 from pslpipe_plugins.validation.comparison import comparison_sections, is_trained_on, risks_of_other
@@ -70,7 +71,7 @@ def evaluate(
             card, {"rows": float(sample.row_weights().sum())}, shifts, ["There is no outcome to judge by."]
         )
     if not card.multiclass and not sample.labels(card).any():
-        raise DataError(f"No row has the outcome {card.outcome.event!r}, so the card cannot be judged.")
+        raise DataError(f"No row has the event, so the card cannot be judged. It is titled “{card_text.title(card)}”.")
     names, is_corrected = figure_names(card, scorers, sample), bool(card.prior) and not true_labels
     is_own = is_trained_on(card, sample)
     rows = ("on its own training rows, so optimistic" if is_own else source) + CORRECTED * is_corrected

@@ -41,7 +41,11 @@ class JudgedKind(Protocol):
     def further(self, card: Card, y: Any, risks: FloatArray, weights: FloatArray, rows: str, /) -> Further:
         """`risks` are those of the card's own event, and `rows` says how they were held out."""
 
-    def caveat(self) -> str: ...
+    def caveat(self) -> str:
+        """What the figures are for."""
+
+    def methods(self) -> str:
+        """How the outcome entered the fit, for the report's methods."""
 
 
 def kind_of(card: Card) -> JudgedKind | None:

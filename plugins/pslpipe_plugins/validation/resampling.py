@@ -56,7 +56,11 @@ def refits(
 
 def _refit(recipe: Recipe, sample: Sample, split: Split, measure: Callable[[Card, Sample, Sample], Any]) -> Any:
     train, test = map(sample.take, split)
-    return measure(recipe.card_from(train), train, test)
+    try:
+        card = recipe.card_from(train)
+    except DataError as error:
+        raise DataError(f"Validation refits the card on parts of the rows, and one part fails: {error}") from error
+    return measure(card, train, test)
 
 
 def stage_rows(card: Card, n_stages: int) -> list[int]:
