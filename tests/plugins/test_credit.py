@@ -233,7 +233,7 @@ def test_predict_names_a_code_that_training_never_saw(cli):
     X.assign(bureau=X.bureau.mask(X.index.isin([3, 9]), -9997)).to_csv("t.csv", index=False)
     said = cli("predict", "c.json", "t.csv").stderr
     assert "'bureau' lies far outside" in said
-    assert "in 2 row(s), first with -9997 in row 5" in said
+    assert "in 2 row(s), first '-9997' in row 5" in said
 
 
 def test_a_table_that_is_sampled_otherwise_than_assumed_is_asked_about():

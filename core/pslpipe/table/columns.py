@@ -239,7 +239,7 @@ class Layout:
     model: str = "ProbabilisticScoringList"
 
     def read(self, table: Table, columns: Sequence[Column]) -> dict[str, FloatArray]:
-        places = zip(columns, self._positions(table, columns), strict=True)
+        places = zip(columns, self.positions(table, columns), strict=True)
         return {
             part.name: read_as_in_training(table, position, part)
             for column, position in places
@@ -248,14 +248,14 @@ class Layout:
 
     def read_first(self, table: Table, columns: Sequence[Column]) -> dict[str, Any]:
         """Only the first row, as plain numbers."""
-        row, places = table.first_row(), zip(columns, self._positions(table, columns), strict=True)
+        row, places = table.first_row(), zip(columns, self.positions(table, columns), strict=True)
         cells = [(part, row[position]) for column, position in places for part in column.as_read]
         values = {column.name: column.value_of(cell) for column, cell in cells}
         has_percent = any(column.percent or (type(cell) is str and "%" in cell) for column, cell in cells)
         needs_care = None in values.values() or has_percent or table.percent_columns
         return {name: float(read[0]) for name, read in self.read(table, columns).items()} if needs_care else values
 
-    def _positions(self, table: Table, columns: Sequence[Column]) -> list[int]:
+    def positions(self, table: Table, columns: Sequence[Column]) -> list[int]:
         if table.named and (self.named or set(self.inputs) <= set(table.names)):
             return [table.find(column.name) for column in columns]
         if len(table.names) != len(self.inputs):

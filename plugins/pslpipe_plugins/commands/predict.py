@@ -49,35 +49,32 @@ def predict(
     if reasons and (threshold is not None or stop_at_interval):
         raise click.UsageError("--reasons explains a whole stage, so it does not go with stopping early.")
     import attrs
-    import numpy as np
 
     from pslpipe.card import Stopping
     from pslpipe.table import read_chunks
     from pslpipe_plugins.commands import scoring
+    from pslpipe_plugins.commands.oddities import Oddities
     from pslpipe_plugins.commands.table_output import write_table
 
     card = scoring.card_for(card_file, reading)
     options = attrs.evolve(scoring.reading_for(card, reading, stage), chunk_rows=CHUNK_ROWS)
-    answer_counts = [np.zeros(len(counts), int) for counts in card.answer_counts[: card.stage_number(stage)]]
+    oddities = Oddities(card, card.stage_number(stage))
 
     stopping = Stopping(card, threshold, stage) if threshold is not None or stop_at_interval else None
     results = scoring.Scoring(card, card.stage_number(stage), level, stopping, stop_at_interval)
-    far_values = scoring.FarValues(card, stage)
 
     def scored_chunks() -> Iterator[dict[str, Any]]:
         for frame in read_chunks(data, options):
             answers = card.answers(frame, stage)
             scored = results(frame, answers)
-            far_values.look_at(frame)
+            oddities.look_at(frame, answers)
             if reasons:
                 scored |= {
                     str(name): texts.values
                     for name, texts in card.reasons(frame, reasons, stage, adverse=adverse).items()
                 }
             yield scoring.with_kept(frame, keep, scored)
-            for counts, given in zip(answer_counts, answers, strict=True):
-                counts += np.bincount(given, minlength=len(counts))
 
     write_table(scored_chunks(), out)
-    for oddity in (*scoring.oddities(card, answer_counts), *far_values.notices()):
+    for oddity in oddities.notices():
         click.echo(oddity, err=True)

@@ -1,8 +1,7 @@
 """A card's answers for the rows of a file, as columns of CSV."""
 
 import functools
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -12,12 +11,6 @@ from pslpipe import Card, IntArray, ReadOptions, limits, load
 from pslpipe.card import ScoringTable, Stopping, names_where
 from pslpipe.table import Table
 from pslpipe_plugins.commands.table_output import Columns, Repeated, beside_inputs
-from pslpipe_plugins.layout.usual import plausible_range, usual_range
-from pslpipe_plugins.layout.words import percent, printable
-
-# An answer is pointed out if its share has risen by this much since training.
-ODD_BAND, ODD_NOT_KNOWN = 0.45, 0.1
-LEAST_ROWS = 30
 
 
 def card_for(path: str, reading: ReadOptions) -> Card:
@@ -113,42 +106,3 @@ def with_kept(frame: pd.DataFrame, keep: Sequence[str], scored: Columns) -> Colu
     table = Table(frame)
     kept = {table.names[position]: table.cells(position) for position in map(table.find, keep)}
     return beside_inputs(kept, scored) | scored
-
-
-def oddities(card: Card, answer_counts: Sequence[IntArray]) -> Iterator[str]:
-    """Questions that a file answers so unlike the training table that a unit or a spelling has probably changed."""
-    for question, new, trained in zip(card.questions, answer_counts, card.answer_counts, strict=False):
-        if new.sum() >= LEAST_ROWS:
-            now, before = new / new.sum(), np.array(trained) / sum(trained)
-            texts = [*map(str, question.bands), "not known"]
-            for answer in np.flatnonzero(now - before > [ODD_BAND] * len(question.bands) + [ODD_NOT_KNOWN])[-1:]:
-                yield printable(
-                    f"{question.column!r} is {texts[answer]} in {percent(now[answer])} of these rows, against "
-                    f"{percent(before[answer])} in training. Check the column's unit and spelling."
-                )
-
-
-@attrs.define
-class FarValues:
-    """Counts the numbers that lie far outside the training range, as a typo or an undeclared code does."""
-
-    card: Card
-    stage: int | None
-    _counts: Counter[str] = attrs.field(factory=Counter, init=False)
-    _first: dict[str, str] = attrs.field(factory=dict, init=False)
-
-    def look_at(self, frame: pd.DataFrame) -> None:
-        for name, values in self.card.read(frame, self.stage).items():
-            if (column := self.card.column_named.get(name)) and column.kind == "number":
-                low, high = plausible_range(column)
-                if len(far := np.flatnonzero((values < low) | (values > high))):
-                    self._counts[name] += len(far)
-                    self._first.setdefault(name, f"{values[far[0]]:.12g} in {Table(frame).row_name(int(far[0]))}")
-
-    def notices(self) -> Iterator[str]:
-        for name, count in self._counts.items():
-            yield printable(
-                f"{name!r} lies far outside its training range of {usual_range(self.card.column_named[name])} in "
-                f"{count:,} row(s), first with {self._first[name]}. They were scored as they stand. If that is a code "
-                "for a gap, declare it with --missing."
-            )

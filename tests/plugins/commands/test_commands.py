@@ -140,7 +140,8 @@ def test_another_unit_or_language_at_prediction_is_pointed_out(cli, data, tmp_pa
     X, y = data
     fit(X, y).save("card.json")
     X.assign(marker=X.marker * 17, ward=X.ward.replace("north", "Nord")).to_csv(tmp_path / "new.csv", index=False)
-    marker, ward, far = cli("predict", "card.json", "new.csv").stderr.splitlines()
+    marker, ward, far, unseen = cli("predict", "card.json", "new.csv").stderr.splitlines()
+    assert f"never saw in {(X.ward == 'north').sum()} row(s), first 'Nord' in row 2" in unseen
     assert far.startswith("'marker' lies far outside its training range")
     assert re.match(r"'marker' is over [\d.]+ in 8\d% of these rows, against [23]\d%", marker)
     assert "is not known in" in ward
