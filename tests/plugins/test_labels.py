@@ -132,3 +132,19 @@ def test_refits_do_not_read_the_labels_file_again(tmp_path):
     template = refit_template(fit(table, y, labels=path))
     path.unlink()
     assert "Age at entry" in template.fit(table, y).describe()
+
+
+def test_new_labels_keep_the_names_of_values_and_so_the_risks():
+    table, y = clinic()
+    table = table.assign(age=(table.age > 60) + 1)
+    card = fit(table, y, labels={"age": {"values": "1=young|2=old", "unit": "class"}}).card_
+    named, relabelled = table.assign(age=table.age.map({1: "young", 2: "old"})), card.with_labels({"AGE": "Age"})
+    assert "Age, class" in relabelled.describe()
+    assert np.array_equal(relabelled.predict_proba(named), card.predict_proba(table))
+
+
+def test_columns_that_differ_only_in_case_have_their_own_labels_and_costs():
+    table, y = clinic()
+    table = table[["age", "marker"]].set_axis(["t", "T"], axis=1)
+    card = fit(table, y, labels={"t": "small", "T": "big"}, costs={"t": 1, "T": 2}, cost_weight=0).card_
+    assert {q.column: (q.title, q.source.cost) for q in card.questions} == {"t": ("small", 1), "T": ("big", 2)}

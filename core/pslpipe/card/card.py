@@ -21,10 +21,9 @@ from pslpipe.card.stopping import Stopping, rule_out_threshold, threshold_of
 from pslpipe.errors import CardError, PluginError, SettingError
 from pslpipe.plugin.options import name_of, with_options
 from pslpipe.plugin.registry import registry
-from pslpipe.table.captions import read_codebook
+from pslpipe.table.captions import Entry, read_codebook
 from pslpipe.table.columns import Layout
 from pslpipe.table.frames import Table, by_partition
-from pslpipe.table.spelling import cell_key
 from pslpipe.threads import in_threads, thread_count
 
 BLOCK_ROWS = 65536
@@ -71,11 +70,11 @@ class Card(CardData):
         return attrs.evolve(card, risk_groups=as_risk_groups(risk_groups))
 
     def with_labels(self, labels: Any) -> Self:
-        """The same card with other words for the columns that `labels` names, and for their values."""
-        captions = {key: entry.caption for key, entry in read_codebook(labels).items()}
+        """The same card with the words that `labels` gives for its columns and their values. All others stay."""
+        codebook = read_codebook([*self.inputs, self.outcome.name], labels)
 
         def captioned(named: Any) -> Any:
-            return attrs.evolve(named, caption=captions.get(cell_key(named.name), named.caption))
+            return attrs.evolve(named, caption=named.caption.updated_by(codebook.get(named.name, Entry()).caption))
 
         questions = tuple(question.with_sources(captioned) for question in self.questions)
         return attrs.evolve(self, outcome=captioned(self.outcome), questions=questions)

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import attrs
 import pandas as pd
 
 from pslpipe.errors import SettingError, no_such
-from pslpipe.table.spelling import as_text, cell_key, written_number
+from pslpipe.table.spelling import as_text, cell_key, names_by_spelling, number_or_key
 
 FIELDS = ("label", "unit", "values", "missing", "ordered", "reason_code", "reason")
 # A semicolon or a comma parts two values only if a code and its equals sign follow.
@@ -29,10 +29,18 @@ class Caption:
     reason_code: str = ""
     reason: str = ""
 
+    def updated_by(self, other: Self) -> Self:
+        """This caption, with those fields replaced that the other fills in."""
+        return attrs.evolve(
+            self, **{name: value for name, value in attrs.asdict(other, recurse=False).items() if value}
+        )
+
     def name_of(self, value: object) -> str | None:
         """The name of a coded value, however its code is written."""
         names = [name for code, name in self.values if code == as_text(value)]
-        return next(iter(names or [name for code, name in self.values if _meaning(code) == _meaning(value)]), None)
+        return next(
+            iter(names or [name for code, name in self.values if number_or_key(code) == number_or_key(value)]), None
+        )
 
     def code_of(self, name: object) -> str | None:
         return next(
@@ -55,16 +63,18 @@ class Codebook(dict[str, dict[str, Any]]):
         return self  # pandas copies `attrs` for each column that it hands out
 
 
-def read_codebook(*sources: Any) -> dict[str, Entry]:
-    """By each column's `cell_key`. A later source's fields replace an earlier one's.
+def read_codebook(names: Sequence[str], *sources: Any) -> dict[str, Entry]:
+    """The entries for those of the columns that a source describes. A later source's fields replace an earlier one's.
 
     A source is None, a file, a frame with a row for each `column`, or a mapping from columns to labels or to fields.
     """
+    described = [pair for source in sources for pair in as_mapping(source).items()]
+    own_name = names_by_spelling(names) if described else {}
     merged: dict[str, dict[str, Any]] = {}
-    for source in sources:
-        for name, fields in as_mapping(source).items():
-            merged.setdefault(cell_key(name), {}).update(fields)
-    return {key: _entry(key, **fields) for key, fields in merged.items()}
+    for written, fields in described:
+        if name := own_name.get(written) or own_name.get(cell_key(written)):
+            merged.setdefault(name, {}).update(fields)
+    return {name: _entry(name, **fields) for name, fields in merged.items()}
 
 
 def as_mapping(source: Any) -> dict[str, dict[str, Any]]:
@@ -88,7 +98,7 @@ def _by_column(table: pd.DataFrame) -> dict[str, Any]:
     if "column" not in table or not fields:
         raise SettingError("A table of labels needs a header such as column,label,unit,values.")
     names = table["column"].map(as_text)
-    if (repeated := names.map(cell_key).duplicated()).any():
+    if (repeated := names.duplicated()).any():
         raise SettingError(f"The labels name the column {names[repeated].iloc[0]!r} more than once.")
     return dict(zip(names, table[fields].to_dict("records"), strict=True))
 
@@ -119,8 +129,3 @@ def _entry(column: str, values: Any = (), missing: Any = (), ordered: Any = Fals
         tuple(map(as_text, missing)),
         is_ordered,
     )
-
-
-def _meaning(code: object) -> object:
-    number = written_number(cell_key(code))
-    return cell_key(code) if number is None else number

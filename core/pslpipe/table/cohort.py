@@ -11,7 +11,7 @@ import pandas as pd
 
 from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError, PslpipeWarning, SettingError, listed
-from pslpipe.table.captions import Entry, read_codebook
+from pslpipe.table.captions import Caption, Entry, read_codebook
 from pslpipe.table.columns import Column, Kind, Special, read_as_in_training
 from pslpipe.table.evidence import Evidence, WeightSums
 from pslpipe.table.frames import Table
@@ -62,6 +62,9 @@ class Cohort:
     def named_inputs(self) -> bool:
         return self.table.named
 
+    def row_weights(self) -> FloatArray:
+        return np.ones(len(self.labels)) if self.weights is None else self.weights
+
     def warn_of_columns(self) -> None:
         for notice in [*self.remarks, *left_out_notices(self.left_out)]:
             warnings.warn(notice, PslpipeWarning, stacklevel=3)
@@ -103,8 +106,7 @@ class CohortReader:
             if not weights.all():
                 kept = weights > 0
                 table, y, weights = table.take(kept), y[kept], weights[kept]
-        codebook = read_codebook(table.codebook, self.captions)
-        outcome, labels = self._captioned_outcome(y, codebook)
+        outcome, labels = self._captioned_outcome(y, table)
         if self.event_rate is not None:
             if drawn or outcome.event is None:
                 raise SettingError("An event rate needs two classes, and all the rows in one place.")
@@ -113,7 +115,7 @@ class CohortReader:
         sample = drawn.rows if drawn else self._sample(table.n_rows, weights if frequencies else None)
         cohort = Cohort(table, {}, {}, outcome, labels, weights, sample=sample, y=y)
         if self.typed:
-            cohort = self._with_columns(cohort, drawn.n_rows if drawn else table.n_rows, codebook)
+            cohort = self._with_columns(cohort, drawn.n_rows if drawn else table.n_rows)
         if drawn:
             return cohort
         if weights is not None and self.survey_weights is None and self.event_rate is None:
@@ -125,17 +127,19 @@ class CohortReader:
             weights = (np.ones(table.n_rows) if weights is None else weights) * evidence.scale
         return attrs.evolve(cohort, weights=weights, evidence=evidence)
 
-    def _captioned_outcome(self, y: Any, codebook: Mapping[str, Entry]) -> tuple[Outcome, IntArray]:
+    def _captioned_outcome(self, y: Any, table: Table) -> tuple[Outcome, IntArray]:
         """The event may be given by its name, where the outcome is coded."""
-        names = y.columns[-1:] if isinstance(y, pd.DataFrame) else [getattr(y, "name", "")]
-        named = codebook.get(cell_key(names[0]), Entry()).caption
-        outcome, labels = self.read_outcome(y, named.code_of(self.positive) or self.positive)
-        return attrs.evolve(
-            outcome, caption=codebook.get(cell_key(outcome.name), Entry(outcome.caption)).caption
-        ), labels
 
-    def _with_columns(self, cohort: Cohort, n_rows: int, codebook: Mapping[str, Entry]) -> Cohort:
+        def caption_of(name: str, default: Caption) -> Caption:
+            return read_codebook([name], table.codebook, self.captions).get(name, Entry(default)).caption
+
+        named = caption_of(str(y.columns[-1] if isinstance(y, pd.DataFrame) else getattr(y, "name", "")), Caption())
+        outcome, labels = self.read_outcome(y, named.code_of(self.positive) or self.positive)
+        return attrs.evolve(outcome, caption=caption_of(outcome.name, outcome.caption)), labels
+
+    def _with_columns(self, cohort: Cohort, n_rows: int) -> Cohort:
         table = cohort.table
+        codebook = read_codebook(table.names, table.codebook, self.captions)
         group = [] if self.group in (AUTO, None) else [self.group]
         ignored = [table.names[table.find(name)] for name in (*self.ignore, *group)]
         found = survey(_sampled_rows(cohort), n_rows, cohort.outcome.name, self.vouched_for(table), ignored)
@@ -161,9 +165,7 @@ class CohortReader:
                     labels=cohort.labels,
                     order=orders.get(position),
                 )
-                typed = (
-                    by_codebook(infer, codebook[cell_key(name)]) if codebook and cell_key(name) in codebook else infer()
-                )
+                typed = by_codebook(infer, codebook[name]) if name in codebook else infer()
                 is_percent = typed.column.kind == "number" and table.is_percent(position, cells)
                 columns[name] = attrs.evolve(typed.column, percent=True) if is_percent else typed.column
                 if position in specials:

@@ -15,7 +15,7 @@ from pslpipe.arrays import FloatArray, IntArray
 from pslpipe.errors import DataError
 from pslpipe.table.captions import Caption
 from pslpipe.table.frames import Cells, Table
-from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key, written_number
+from pslpipe.table.spelling import MISSING_SPELLINGS, YES_NO_SPELLINGS, as_text, cell_key, number_or_key, written_number
 
 Kind = Literal["number", "yes/no", "category"]
 RowName = Callable[[int], str]
@@ -35,8 +35,7 @@ class Special:
     @property
     def code(self) -> float | str:
         """The number that it spells, or else its key."""
-        number = written_number(cell_key(self.value))
-        return cell_key(self.value) if number is None else number
+        return number_or_key(self.value)
 
 
 @attrs.frozen
@@ -220,11 +219,15 @@ class SpecialColumn(Column):
         return places
 
     def value_of(self, cell: Any) -> float:
-        return self._places.get(Special(as_text(cell), "").code, 0.0)
+        return self._places.get(number_or_key(cell), 0.0)
 
     @cached_property
     def _places(self) -> dict[float | str, float]:
-        return {Special(value, "").code: float(place) for place, value in enumerate(self.categories) if place}
+        """By code. A number is there also as a float32 holds it."""
+        places = {number_or_key(value): float(place) for place, value in enumerate(self.categories) if place}
+        return {
+            float(np.float32(code)): place for code, place in places.items() if not isinstance(code, str) and code % 1
+        } | places
 
 
 @attrs.frozen

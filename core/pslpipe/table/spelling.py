@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -59,3 +60,14 @@ def written_number(text: str) -> float | None:
     """The number that a key spells, if it spells one. `12%` is 12."""
     number = NUMBER.fullmatch(text)
     return float(number[1]) if number else None
+
+
+def number_or_key(cell: object) -> float | str:
+    """The number that a cell spells, or else its `cell_key`, so that the codes 1, 01 and 1.0 compare equal."""
+    number = written_number(key := cell_key(cell))
+    return key if number is None else number
+
+
+def names_by_spelling(names: Sequence[str]) -> dict[str, str]:
+    """Each column's name under itself and under its `cell_key`. Look up the exact spelling first."""
+    return {cell_key(name): name for name in names} | {name: name for name in names}

@@ -109,8 +109,8 @@ def read_labels(cells: "pd.Series[Any]", *, as_codes: bool = False) -> "pd.Serie
 
 
 def outcome_caption(sample: Sample, labels: Any) -> Caption:
-    codebook = read_codebook(Table(sample.X).codebook, labels)
-    return codebook.get(cell_key(sample.y.name), Entry()).caption
+    codebook = read_codebook([sample.y.name], Table(sample.X).codebook, labels)
+    return codebook.get(sample.y.name, Entry()).caption
 
 
 def evident_event(y: "pd.Series[Any]", unlabelled: bool = False, caption: Caption = Caption()) -> Label | None:  # noqa: B008

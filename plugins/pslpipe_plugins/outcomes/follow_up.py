@@ -11,7 +11,7 @@ from pslpipe.card import format_number
 from pslpipe.counts import CodedRows
 from pslpipe.pipeline import Settings, Target, as_list
 from pslpipe.plugin import require_number
-from pslpipe.table import Cohort, Label, Outcome, cell_key, read_codebook
+from pslpipe.table import Cohort, Label, Outcome, read_codebook
 from pslpipe_plugins.outcomes.censoring import known_weights_by_risk
 from pslpipe_plugins.outcomes.concordance import concordance_parts
 from pslpipe_plugins.outcomes.guiding import blended, guides, soft_labels_of
@@ -89,7 +89,7 @@ class FollowUp:
             events.append(
                 Event(f"risk by {by}", f"probability_by_{by}", shown, smoothed, grid.known_by(horizon, weights))
             )
-        entry = read_codebook(cohort.table.codebook, settings.labels).get(cell_key(read.time))
+        entry = read_codebook([read.time], cohort.table.codebook, settings.labels).get(read.time)
         unit = self.unit or (entry.caption.unit if entry else "")
         resolved = attrs.evolve(
             self, time=read.time, event=read.positive, censored=read.censored, competing=read.competing, unit=unit
