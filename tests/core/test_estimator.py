@@ -162,3 +162,16 @@ def test_threads_change_nothing():
 def test_a_wrong_setting_is_named(settings, message):
     with pytest.raises(SettingError, match=message):
         fit(*clinic(100), **settings)
+
+
+@pytest.mark.parametrize("settings", [{"prefix": [{"cut": 1}]}, {"directions": {"age": [1]}}, {"random_state": -1}])
+def test_a_malformed_setting_is_named(settings):
+    with pytest.raises(SettingError, match=r"must name its column|no direction|random_state"):
+        fit(*clinic(100), **settings)
+
+
+def test_settings_by_column_may_come_as_a_series_or_by_position():
+    table, y = clinic()
+    by_series = fit(table, y, missing_values=pd.Series({"marker": 0})).card_
+    assert [column.name for column in by_series.columns if column.missing_values] == ["marker"]
+    assert fit(table, y, costs=dict(enumerate([2, 1, 1, 1, 1]))).card_.column_named["age"].cost == 2

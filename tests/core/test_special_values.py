@@ -72,3 +72,16 @@ def test_one_may_have_a_decimal_comma_and_one_that_no_row_holds_is_pointed_out()
     with pytest.warns(PslpipeWarning, match="No row of 'income' holds the special value '-1'"):
         psl = fit(table, Y, special_values={"income": ["999,9", -1]}, prefix=["income"])
     assert psl.card_.answer_counts[0][-3:-1] == ((X.bureau == -9999).sum(), 0)
+
+
+@pytest.mark.parametrize("limit", [{"max_stages": 2}, {"budget": 2}])
+def test_a_column_with_special_values_is_one_question_and_is_paid_for_once(limit):
+    questions = fit(X, Y, special_values=SPECIAL, **limit).questions_
+    assert len(questions) == 2
+    assert len(next(q for q in questions if q.column == "bureau").class_special) == 2
+
+
+def test_a_decimal_code_in_float32_is_special_in_a_single_row_too():
+    table = X[["bureau"]].replace(-9999, -99.9).astype(np.float32)
+    psl, rows = fit(table, Y, special_values={"bureau": [-99.9]}), table[X.bureau == -9999]
+    assert risk(psl, rows[:1])[0] == risk(psl, rows)[0] != risk(psl, {"bureau": None})[0]

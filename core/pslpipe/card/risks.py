@@ -37,7 +37,9 @@ class RiskTable:
     def bounds(
         self, level: float, label_frequency: float = 1.0, effective_rows: Sequence[float] | None = None
     ) -> tuple[FloatArray, FloatArray]:
-        """Clopper–Pearson bounds that hold for all totals at once (Bonferroni). They hold the risk and the rate seen.
+        """Clopper–Pearson bounds that hold for all totals at once (Bonferroni), widened to include the risk.
+
+        Up to `MANY_TOTALS`, they also include the rate seen at the total. Beyond that, neighbouring totals are pooled.
 
         If only a share of the events is labelled as such, `label_frequency` is that share. `effective_rows` says how
         many rows the non-events and the events are worth, if not what they add up to.
@@ -48,19 +50,17 @@ class RiskTable:
         non_event_scale, event_scale = (
             np.divide(effective_rows, (non_events.sum(), events.sum())) if effective_rows else (1, 1)
         )
-        tail = (1 - level) / 2 / max(1, int(np.count_nonzero(rows)))
-        certainty = np.array(self.certainty or 1.0)
-        if len(rows) > MANY_TOTALS:
-            counts = certainty * np.array([events * event_scale, non_events * non_event_scale])
-            pooled = _pooled_bounds(counts, (1 - level) / 2 / POOLS)
-            lower, upper = pooled / (pooled + (1 - pooled) * event_scale / non_event_scale) / label_frequency
-            return np.minimum(lower, risks), np.clip(upper, risks, 1.0)
-        sampled = _clopper_pearson(certainty * events * event_scale, certainty * non_events * non_event_scale, tail)
+        counts = np.array(self.certainty or 1.0) * np.array([events * event_scale, non_events * non_event_scale])
+        is_pooled = len(rows) > MANY_TOTALS
+        tail = (1 - level) / 2 / (POOLS if is_pooled else max(1, int(np.count_nonzero(rows))))
+        sampled = _pooled_bounds(counts, tail) if is_pooled else _clopper_pearson(counts[0], counts[1], tail)
         # Back from the classes' shares among the effective rows to their shares in the population.
         lower, upper = sampled / (sampled + (1 - sampled) * event_scale / non_event_scale) / label_frequency
         lower, upper = np.minimum(lower, risks), np.clip(upper, risks, 1.0)
+        if is_pooled:
+            return lower, upper
         # A total with few rows borrows from its neighbours, since the risk rises with the total.
-        is_sparse = certainty * (events * event_scale + non_events * non_event_scale) < SPARSE_ROWS
+        is_sparse = counts.sum(axis=0) < SPARSE_ROWS
         lower = np.where(is_sparse, np.maximum.accumulate(lower), lower)
         upper = np.where(is_sparse, np.minimum.accumulate(upper[::-1])[::-1], upper)
         seen = np.divide(events / label_frequency, rows, out=risks.copy(), where=rows > 0).clip(max=1)

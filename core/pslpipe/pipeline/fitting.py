@@ -124,7 +124,7 @@ def _checked_rules(search: Search, problem: Problem, constraints: Constraints) -
     if pending := constraints.pending(rules):
         name = problem.bins.columns[pending[0].columns[0]].name
         raise SettingError(f"No rule on the required column {name!r} fits the score set and the other settings.")
-    n_columns = len({rule.column for rule in rules})
+    n_columns = constraints.n_stages([rule.column for rule in rules])
     if len(rules) > problem.max_rules or n_columns > problem.max_stages:
         raise PluginError(
             f"{name_of(search)} returned {len(rules)} rules on {n_columns} columns, but max_rules is "

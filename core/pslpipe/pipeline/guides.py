@@ -99,7 +99,7 @@ def within_guidance(constraints: Constraints, labels: SoftLabels) -> Constraints
     columns = labels.columns
     if columns is not None and not len(columns):
         return attrs.evolve(constraints, columns=columns)
-    if constraints.costs.count:
+    if constraints.costs.affect_choice:
         return constraints
     if columns is not None and len(columns) >= constraints.max_stages:
         constraints = attrs.evolve(constraints, columns=columns)

@@ -58,6 +58,7 @@ def as_list(setting: Any) -> list[Any]:
 def as_seed(random_state: Any) -> int:
     """From a number, a `RandomState`, or None for a fresh seed."""
     if isinstance(random_state, int | np.integer):
+        require_number("random_state", random_state, 0, whole=True)
         return int(random_state)
     if random_state is not None and not isinstance(random_state, np.random.RandomState):
         raise SettingError(f"random_state must be a whole number, a RandomState or None, not {random_state!r}.")
@@ -88,7 +89,7 @@ def _prefix(setting: Any) -> list[Required]:
 
 
 def _markers(setting: Any) -> Any:
-    if isinstance(setting, Mapping):
+    if isinstance(setting, Mapping) or (isinstance(setting, pd.Series) and setting.index.dtype.kind == "O"):
         return {name: as_list(markers) for name, markers in setting.items()}
     return as_list(setting)
 

@@ -60,13 +60,17 @@ class Constraints:
         fixed = {slot.columns[0] for slot in slots if slot.position is not None}
         return [slot for slot in slots if slot.position is not None or slot.columns[0] not in fixed]
 
+    def n_stages(self, columns: Sequence[int]) -> int:
+        """The number of questions that rules on these columns make."""
+        return len(set(self.costs.owners[list(columns)].tolist()))
+
     def free_slot(self, rules: Sequence[CodedRule]) -> Slot:
         used = [rule.column for rule in rules]
-        is_full = len(set(used)) >= self.max_stages
+        is_full = self.n_stages(used) >= self.max_stages
         if not is_full and self.max_rules_per_column is None and self.costs.budget is None:
             return self._any_column
         n_rules = np.bincount(used, minlength=len(self.costs.by_column))
-        is_open = (n_rules < (self.max_rules_per_column or np.inf)) & (n_rules >= is_full)
+        is_open = (n_rules < (self.max_rules_per_column or np.inf)) & (self.costs.is_asked(used) | (not is_full))
         if self.costs.budget is not None:
             is_open &= self.costs.affordable(used)
         return Slot(self._any_column.columns[is_open[self._any_column.columns]], self.scores)

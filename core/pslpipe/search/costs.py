@@ -8,19 +8,23 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from pslpipe.arrays import BoolArray, FloatArray
+from pslpipe.arrays import BoolArray, FloatArray, IntArray
 from pslpipe.binning.bins import Bins
 from pslpipe.counts.rules import CodedRule
 from pslpipe.errors import PslpipeWarning, SettingError, listed, no_such
 from pslpipe.plugin.options import require_number
-from pslpipe.table.spelling import cell_key
+from pslpipe.table.spelling import cell_key, names_by_spelling
 
 
 @attrs.frozen(eq=False)
 class Costs:
-    """`by_column` follows `Bins.columns`. A column is paid for once, however many rules read it."""
+    """`by_column` follows `Bins.columns`. A column is paid for once, however many rules read it.
+
+    `owners` gives each column's own position, or for a column of special values that of the column that holds them.
+    """
 
     by_column: FloatArray
+    owners: IntArray
     weight: float = 0.0
     budget: float | None = None
 
@@ -30,30 +34,23 @@ class Costs:
         require_number("cost_weight", weight, 0.0, 1e9)
         if budget is not None:
             require_number("budget", budget, 0.0)
+        names = [column.cells_name for column in bins.columns]
+        owners = np.array([bins.position_of[name] for name in names])
         if costs is None:
-            return cls(np.ones(len(bins.columns)), 0.0, budget)
-        if not isinstance(costs, Mapping | pd.Series):
-            if np.shape(costs) != (len(bins.inputs),):
-                raise SettingError(f"costs must be a mapping by column, or a list of {len(bins.inputs)}.")
-            costs = dict(zip(bins.inputs, costs, strict=True))
-        given = {
-            cell_key(name if bins.named_inputs or not isinstance(name, int) else f"x{name}"): cost
-            for name, cost in costs.items()
-        }
-        if unlisted := [column.cells_name for column in bins.columns if cell_key(column.cells_name) not in given]:
-            for stray in given.keys() - set(map(cell_key, bins.inputs)):  # a misspelling, most likely
+            return cls(np.ones(len(names)), owners, 0.0, budget)
+        given = _by_name(costs, bins.inputs)
+        if unlisted := [name for name in names if name not in given]:
+            for stray in given.keys() - set(bins.inputs):  # a misspelling, most likely
                 raise SettingError(f"The costs do not fit the table. {no_such('column', stray, bins.inputs)}")
             warnings.warn(
                 f"These columns have no cost, and count as free: {listed(unlisted)}.", PslpipeWarning, stacklevel=4
             )
         for name, cost in given.items():
             require_number(f"The cost of {name!r}", cost, 0.0, 1e300)
-        return cls(
-            np.array([given.get(cell_key(column.cells_name), 0) for column in bins.columns], float), weight, budget
-        )
+        return cls(np.array([given.get(name, 0) for name in names], float), owners, weight, budget)
 
     @property
-    def count(self) -> bool:
+    def affect_choice(self) -> bool:
         """Whether the columns' costs can change which of them are chosen."""
         return bool(np.ptp(self.by_column)) and (self.weight > 0 or self.budget is not None)
 
@@ -65,12 +62,29 @@ class Costs:
 
     def affordable(self, paid: Sequence[int]) -> BoolArray:
         """The columns that fit the budget beside those already paid for."""
-        due = self._still_to_pay(paid)
+        spent = self.by_column[np.unique(self.owners[list(paid)])].sum()
         return np.asarray(
-            self.by_column[list(set(paid))].sum() + due <= (np.inf if self.budget is None else self.budget * (1 + 1e-9))
+            spent + self._still_to_pay(paid) <= (np.inf if self.budget is None else self.budget * (1 + 1e-9))
         )
 
+    def is_asked(self, columns: Sequence[int]) -> BoolArray:
+        """For each column, whether asking for these gives its value too."""
+        is_owner = np.zeros(len(self.owners), bool)
+        is_owner[self.owners[list(columns)]] = True
+        return np.asarray(is_owner[self.owners])
+
     def _still_to_pay(self, paid: Sequence[int]) -> FloatArray:
-        due = self.by_column.copy()
-        due[list(paid)] = 0
-        return due
+        return np.asarray(self.by_column * ~self.is_asked(paid))
+
+
+def _by_name(costs: Any, inputs: Sequence[str]) -> dict[str, Any]:
+    """From a list, or a mapping by name or position. A name that no column has stays as it is."""
+    if not isinstance(costs, Mapping | pd.Series):
+        if np.shape(costs) != (len(inputs),):
+            raise SettingError(f"costs must be a mapping by column, or a list of {len(inputs)}.")
+        return dict(zip(inputs, costs, strict=True))
+    own_name: dict[Any, str] = dict(enumerate(inputs)) | names_by_spelling(inputs)  # type: ignore[operator]
+    return {
+        own_name.get(str(name)) or own_name.get(cell_key(name)) or own_name.get(name, str(name)): cost
+        for name, cost in costs.items()
+    }

@@ -28,7 +28,7 @@ class Directions:
     def of(cls, bins: Bins, declared: Mapping[str | int, Any]) -> Self:
         by_column = np.zeros(len(bins.columns), np.int64)
         for name, direction in declared.items():
-            if direction not in SPELLINGS:
+            if direction not in list(SPELLINGS):
                 raise SettingError(no_such(f"direction for {name!r} called", direction, SPELLINGS))
             if bins.is_category[column := bins.find(name)]:
                 raise SettingError(

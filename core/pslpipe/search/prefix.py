@@ -94,6 +94,8 @@ def as_required(item: Any) -> Required:
         return item if isinstance(item, Required) else Required(item)
     if wrong := set(item) - set(attrs.fields_dict(Required)):
         raise SettingError(no_such("field of a required rule called", wrong.pop(), attrs.fields_dict(Required)))
+    if "column" not in item:
+        raise SettingError(f"A required rule must name its column: {item!r}.")
     return Required(**item)
 
 
