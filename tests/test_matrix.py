@@ -1,6 +1,6 @@
 """Every combination of the installed components must learn three planted rules, whose classes overlap.
 
-PSLPIPE_MATRIX holds the name of a tox environment. Where that names components, as `py311-lookahead-beta` does, all
+PSLPIPE_MATRIX holds the name of a tox environment. Where that names components, as `py314-lookahead-beta` does, all
 combinations with those run; `matrix` runs the whole product; anything else runs a subset that covers every pair.
 """
 
@@ -70,7 +70,7 @@ def test_contract(family, name):
 
 
 def test_factors_select_combinations():
-    assert {(names[1], names[3]) for names in combinations("py311-global-ordering-beta")} == {
+    assert {(names[1], names[3]) for names in combinations("py314-global-ordering-beta")} == {
         ("beta", "global-ordering")
     }
-    assert {names[4] for names in combinations("py311-no-guide")} == {None}
+    assert {names[4] for names in combinations("py314-no-guide")} == {None}

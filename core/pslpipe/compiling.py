@@ -2,15 +2,13 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
 
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-
-def kernel(function: Kernel) -> Kernel:
+def kernel[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
     """Compile on first call, without the GIL, and keep the result on disk."""
     # No fastmath: with it, freshly compiled code and cached code gave risks that differed in the last digit.
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -3,10 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 # Below this many cells, starting threads costs more than they save.
 THREADED_CELLS = 2_000_000
 
@@ -17,7 +14,7 @@ def thread_count(cells: int, n_jobs: int | None) -> int:
     return n_jobs if n_jobs and n_jobs > 0 else max(1, _cores() + 1 + (n_jobs or -1))
 
 
-def in_threads(work: Callable[[Part], Result], parts: Sequence[Part], n_threads: int) -> list[Result]:
+def in_threads[Part, Result](work: Callable[[Part], Result], parts: Sequence[Part], n_threads: int) -> list[Result]:
     """Each part must write only its own share of any array, which then cannot depend on the number of threads."""
     if n_threads == 1:
         return list(map(work, parts))

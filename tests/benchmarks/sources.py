@@ -61,6 +61,6 @@ FOLLOW_UP = {
     "myeloid": Source("survival", "myeloid", "death", 1, "id txtime crtime rltime", "futime"),
     "fatty liver": Source("survival", "nafld1", "status", 1, "id case.id", "futime"),
     "lung": Source("survival", "cancer", "status", 2, "inst", "time"),
-    "veterans": Source("survival", "veteran", "status", 1, "diagtime", "time"),
+    "veterans": Source("survival", "veteran", "status", 1, "", "time"),
     "melanoma": Source("MASS", "Melanoma", "status", 1, "", "time"),
 }

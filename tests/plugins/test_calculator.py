@@ -212,7 +212,7 @@ def test_paper_calculator_ask_decide_and_predict_agree(opened, tmp_path_factory,
     files = [str(folder / name) for name in ("card.json", "case.csv")]
     options = ["--stage", str(stage), "--threshold", str(threshold), "--out", str(folder / "scored.csv")]
     CliRunner().invoke(pslpipe, ["predict", *files, *options], catch_exceptions=False)
-    scored = pd.read_csv(folder / "scored.csv", float_precision="round_trip").iloc[0]
+    scored = pd.read_csv(folder / "scored.csv").iloc[0]
     assert (scored.stage, scored.points, scored.probability, scored.prediction) == (
         asked,
         total,

@@ -10,9 +10,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
-from sksurv import metrics, nonparametric
-from sksurv.linear_model import CoxPHSurvivalAnalysis
-from sksurv.util import Surv
 
 from pslpipe import PslpipeError, SurvivalScoringList, edit, evaluate, load, recalibrate, validate
 from pslpipe_plugins.outcomes.censoring import known_weights_by_risk
@@ -21,6 +18,11 @@ from pslpipe_plugins.outcomes.hazards import Grid, incidence
 from pslpipe_plugins.outcomes.incidence import cumulative_incidence
 from pslpipe_plugins.outcomes.regressions import cox_effects
 from tables import clinic, risk
+
+metrics, nonparametric, linear_model, util = (
+    pytest.importorskip(f"sksurv.{name}", reason="`tox -e survival` runs these")
+    for name in ("metrics", "nonparametric", "linear_model", "util")
+)
 
 
 def study(n=1500, seed=0, loss=lambda X: 0.1, competing=lambda X: 0.0):
@@ -38,7 +40,7 @@ PSL = SurvivalScoringList([5, 1, 8]).fit(X, Y)
 
 
 def structured(y):
-    return Surv.from_arrays(y.event == 1, y.time)
+    return util.Surv.from_arrays(y.event == 1, y.time)
 
 
 @pytest.mark.parametrize("n", [6000, 80_000], ids=["guided", "large"])
@@ -165,7 +167,7 @@ def test_weights_by_risk_keep_the_size_and_give_the_lost_none(values):
 def test_cox_and_aalen_johansen_are_scikit_survivals():
     values, weights = np.column_stack([X.age > 60, X.noise]) * 1.0, np.ones(len(X))
     grid = Grid.of(Y.time.to_numpy(), Y.event.to_numpy(), [5])
-    expected = CoxPHSurvivalAnalysis(alpha=1).fit(values, structured(Y)).coef_
+    expected = linear_model.CoxPHSurvivalAnalysis(alpha=1).fit(values, structured(Y)).coef_
     assert cox_effects(values, grid, 1, weights, ridge=1) == pytest.approx(expected, abs=0.02)
     _, y, _ = study(competing=lambda X: 0.1)
     times, incidences = nonparametric.cumulative_incidence_competing_risks(y.event.to_numpy(), y.time.to_numpy())

@@ -72,7 +72,7 @@ def decisive_cuts(parts: Sequence[Tail], cuts: FloatArray) -> list[float]:
     """The best cut within any of the tail's bins, if it gains enough. `parts` come from the table's partitions."""
     levels, level_of = np.unique(np.concatenate([part.values for part in parts]), return_inverse=True)
     weights = np.array([np.bincount(level_of, of_class) for of_class in np.vstack([p.weights for p in parts]).T])
-    bins = np.searchsorted(cuts, levels)
+    bins = np.asarray(np.searchsorted(cuts, levels))
     before = np.hstack([np.zeros((len(weights), 1)), weights.cumsum(axis=1)])
     edges = bins.searchsorted(np.arange(len(cuts) + 2))
     at_edges = before.take(edges, axis=1)

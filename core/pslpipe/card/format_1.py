@@ -39,7 +39,7 @@ class Format1:
         """The fields of today's card."""
         fields = attrs.asdict(self, recurse=False, filter=lambda field, _: field.name not in ("columns", "rules"))
         questions = tuple(map(self._question, self.rules))
-        counts = tuple(map(_band_counts, questions, self.answer_counts))
+        counts = tuple(map(_band_counts, questions, self.answer_counts, strict=False))
         return fields | {"questions": questions, "answer_counts": counts, "effective_rows": self._effective_rows()}
 
     def _question(self, rule: SavedRule) -> Question:

@@ -35,7 +35,7 @@ class Question:
     class_base: tuple[int, ...] = attrs.field()
 
     step: float = attrs.field(default=1.0, converter=float)
-    either: "tuple[Question, ...]" = ()
+    either: tuple[Question, ...] = ()
     class_special: tuple[tuple[int, ...], ...] = ()  # the points of each of the column's special values
 
     @class_base.default

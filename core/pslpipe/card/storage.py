@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cattrs
 import cattrs.strategies
@@ -19,7 +19,6 @@ VERSION = 2
 COMPONENTS = ("binarizer", "calibrator", "stage_loss", "search", "guide", "pu")
 SEALED = ("rules", "class_missing", "class_base", "class_special", "step")
 BY_HAND = "To change a card, use `pslpipe edit` (edit), which fits its risks again."
-AnyCard = TypeVar("AnyCard", bound=CardData)
 
 
 def _exactly(value: Any, expected: Any) -> Any:
@@ -61,7 +60,7 @@ def save(card: CardData, path: str | os.PathLike[str]) -> None:
         stream.write(json.dumps(to_dict(card), indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def load(card_type: type[AnyCard], path: str | os.PathLike[str]) -> AnyCard:
+def load[AnyCard: CardData](card_type: type[AnyCard], path: str | os.PathLike[str]) -> AnyCard:
     try:
         content = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
@@ -82,7 +81,7 @@ def load(card_type: type[AnyCard], path: str | os.PathLike[str]) -> AnyCard:
         raise CardError(f"{path} is damaged: {reason}. {BY_HAND}") from error
 
 
-def _structured(card_type: type[AnyCard], content: dict[str, Any], version: Any) -> AnyCard:
+def _structured[AnyCard: CardData](card_type: type[AnyCard], content: dict[str, Any], version: Any) -> AnyCard:
     if version not in (1, VERSION):
         raise CardError("its format version is unreadable")
     if not _is_a_record(content.get("pipeline", {})):

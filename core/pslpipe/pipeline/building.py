@@ -41,7 +41,9 @@ class StageCounts:
     def of(cls, questions: Sequence[Question], answered: Answered, soft: Answered, target: Target) -> Self:
         seen = answered.stage_tables(questions)
         searched = seen if soft is answered else soft.stage_tables(questions)
-        return cls(questions, answered, target, seen, searched, list(map(target.true_counts, seen, searched)))
+        return cls(
+            questions, answered, target, seen, searched, list(map(target.true_counts, seen, searched, strict=True))
+        )
 
     def resting_on_seen(self, stages: BoolArray) -> Self:
         """With the classes that were seen as the true counts of these stages."""

@@ -18,7 +18,7 @@ def last_beyond_chance(
     The likelihood is a logistic fit's, whatever the calibrator and the loss. The prefix is always included.
     """
     n_required, width = count_required(groups), len(stages.seen)
-    nats = np.sum(list(map(stages.target.nats, stages.seen, stages.true)), axis=0)[n_required:]
+    nats = np.sum(list(map(stages.target.nats, stages.seen, stages.true, strict=True)), axis=0)[n_required:]
 
     def best_under(penalties: Callable[[Sequence[CodedRule], int, int], FloatArray]) -> int:
         paid = [penalties(group, n_columns, width).sum() for group in groups[n_required:]]

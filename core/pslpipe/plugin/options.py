@@ -43,7 +43,7 @@ def number_option(
 ) -> Any:
     """An attrs field that takes a number within bounds. It takes None too if that is the default, or if `optional`."""
 
-    def check(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
+    def check(_: object, field: attrs.Attribute[Any], value: Any) -> None:
         require_number(field.name, value, least, most, whole=whole)
 
     validator: Callable[..., Any] = attrs.validators.optional(check) if optional or default is None else check

@@ -83,8 +83,8 @@ def _by_name(costs: Any, inputs: Sequence[str]) -> dict[str, Any]:
         if np.shape(costs) != (len(inputs),):
             raise SettingError(f"costs must be a mapping by column, or a list of {len(inputs)}.")
         return dict(zip(inputs, costs, strict=True))
-    own_name: dict[Any, str] = dict(enumerate(inputs)) | names_by_spelling(inputs)  # type: ignore[operator]
-    return {
-        own_name.get(str(name)) or own_name.get(cell_key(name)) or own_name.get(name, str(name)): cost
-        for name, cost in costs.items()
-    }
+    own_name, found = names_by_spelling(inputs), {}
+    for key, cost in costs.items():
+        at_position = inputs[key] if isinstance(key, int) and 0 <= key < len(inputs) else None
+        found[own_name.get(str(key)) or own_name.get(cell_key(key)) or at_position or str(key)] = cost
+    return found

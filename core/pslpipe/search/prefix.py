@@ -31,7 +31,7 @@ class Required:
     points: Any = None
     operator: str = ">"
 
-    def one_by_one(self) -> list["Required"]:
+    def one_by_one(self) -> list[Required]:
         """One for each cut."""
         if self.operator not in (">", ">=", "<", "<="):
             raise SettingError(no_such("operator for a cut called", self.operator, [">", ">=", "<", "<="]))

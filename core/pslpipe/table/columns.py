@@ -68,12 +68,12 @@ class Column:
         return self.name
 
     @cached_property
-    def special_column(self) -> "SpecialColumn":
+    def special_column(self) -> SpecialColumn:
         categories = ("", *(special.value for special in self.special_values))
         return SpecialColumn(self.name + SPECIAL, "category", categories, cost=self.cost)
 
     @property
-    def as_read(self) -> tuple["Column", ...]:
+    def as_read(self) -> tuple[Column, ...]:
         """Itself, and its `special_column` if it needs one."""
         return (self, self.special_column) if self.special_values else (self,)
 

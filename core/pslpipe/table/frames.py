@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ PROBE_ROWS = 200
 PERCENT_COLUMNS = "percent_columns"
 # And the one for the file's own `Codebook`.
 CODEBOOK = "codebook"
-Method = TypeVar("Method", bound=Callable[..., Any])
 Cells = np.ndarray[Any, Any] | pd.api.extensions.ExtensionArray
 
 
@@ -79,7 +78,7 @@ class Table:
         is_text = cells.dtype.kind in "OU"
         return is_text and any("%" in str(cell) for cell in pd.Series(cells).dropna().head(PROBE_ROWS))
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> Table:
         """Some rows, by position."""
         return Table(take_rows(self._data, rows))
 
@@ -101,7 +100,7 @@ class Table:
             raise DataError(f"More than one column is called {listed(map(repr, repeated))}. Rename all but one.")
 
     @property
-    def index(self) -> "pd.Index[Any]":
+    def index(self) -> pd.Index[Any]:
         """The rows' labels in a frame, which for a file are their numbers there."""
         return self._data.index if isinstance(self._data, pd.DataFrame) else pd.RangeIndex(self.n_rows)
 
@@ -123,7 +122,7 @@ def find_name(names: Sequence[str], name: str | int) -> int:
     return matches[0]
 
 
-def by_partition(method: Method) -> Method:
+def by_partition[Method: Callable[..., Any]](method: Method) -> Method:
     """Lets a method that works row by row take a partitioned frame, such as Dask's, and give a lazy result."""
 
     @functools.wraps(method)

@@ -60,7 +60,7 @@ def infer_column(
 
     codes, values = distinct(cells, name)
     texts = [as_text(value) for value in values]
-    keys = _keys(texts, number, has_blanks=codes.min(initial=0) < 0)
+    keys = _keys(texts, number, has_blanks=bool(codes.min(initial=0) < 0))
     if kind is None and _is_yes_no(set(filter(None, keys)) - {"na"}):
         column = attrs.evolve(number, kind="yes/no", categories=("no", "yes"))
         return Typed(column, spread([YES_NO_SPELLINGS.get(key, np.nan) for key in keys], codes))
@@ -81,7 +81,7 @@ def infer_column(
     return Typed(column, spread([column.spellings.get(key, np.nan) for key in keys], codes), remarks)
 
 
-def by_codebook(infer: "functools.partial[Typed]", entry: Entry) -> Typed:
+def by_codebook(infer: functools.partial[Typed], entry: Entry) -> Typed:
     """`infer_column`, with what a codebook says. Numbers that all have names are codes, unless the user says otherwise."""
     caption, declared = entry.caption, infer.keywords
     infer = functools.partial(infer, missing=[*declared["missing"], *entry.missing])

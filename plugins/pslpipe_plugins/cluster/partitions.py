@@ -26,7 +26,7 @@ sizeof.register(CodedRows, lambda rows: rows.codes.nbytes + 16 * len(rows.labels
 
 class Part(NamedTuple):
     X: pd.DataFrame
-    y: "pd.Series[Any]"
+    y: pd.Series[Any]
     weights: FloatArray
 
 
@@ -38,7 +38,11 @@ class PartitionedRows:
     parts: Sequence[Any]
 
     def counts(self, rules: Sequence[CodedRule], columns: IntArray) -> list[FloatArray]:
-        return list(self._summed(operator.methodcaller("counts", rules, columns), lambda a, b: list(map(np.add, a, b))))
+        return list(
+            self._summed(
+                operator.methodcaller("counts", rules, columns), lambda a, b: list(map(np.add, a, b, strict=True))
+            )
+        )
 
     def patterns(self, rules: Sequence[CodedRule]) -> Patterns:
         patterns: Patterns = self._summed(operator.methodcaller("patterns", rules), operator.add)
@@ -119,7 +123,7 @@ def prepare(X: Any, y: Any, sample_weight: Any, planner: Planner) -> Partitioned
     )
 
 
-def _part(X: pd.DataFrame, y: "pd.Series[Any]", sample_weight: Any = None) -> Part:
+def _part(X: pd.DataFrame, y: pd.Series[Any], sample_weight: Any = None) -> Part:
     if len(X) != len(y):
         raise DataError("The outcome is not partitioned like the table.")
     weights = np.ones(len(X)) if sample_weight is None else read_weights(sample_weight, len(X))
@@ -127,7 +131,7 @@ def _part(X: pd.DataFrame, y: "pd.Series[Any]", sample_weight: Any = None) -> Pa
 
 
 def _size(part: Part) -> list[float]:
-    return [len(part.y), part.weights.sum(), int(np.count_nonzero(part.weights % 1))]
+    return [len(part.y), float(part.weights.sum()), int(np.count_nonzero(part.weights % 1))]
 
 
 def _joined(draws: Sequence[tuple[Part, IntArray]]) -> tuple[Part, IntArray]:
@@ -157,7 +161,7 @@ def _draw(part: Part, places: IntArray, frequencies: bool, declared: list[Any]) 
     return Part(part.X.iloc[kept], part.y.iloc[kept], part.weights[kept]), kept.searchsorted(sampled)
 
 
-def _first_of_each(cells: "pd.Series[Any]") -> IntArray:
+def _first_of_each(cells: pd.Series[Any]) -> IntArray:
     first = np.flatnonzero(~cells.duplicated().to_numpy())
     # Nearly all different: identifiers or free text, which a few rows show as well as all.
     return first[:1000] if len(first) > 0.9 * len(cells) else first

@@ -1,7 +1,5 @@
 """What the hooks of `pslpipe run` promise."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol

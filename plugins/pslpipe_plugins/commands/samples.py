@@ -59,7 +59,7 @@ def read_sample(
         notice(f"Left out {n_rows - len(frame):,} of {n_rows:,} rows, whose outcome is blank.")
     table = Table(frame)
 
-    def column(name: str) -> "pd.Series[Any]":
+    def column(name: str) -> pd.Series[Any]:
         return frame.iloc[:, table.find(name)]
 
     y: Any = read_labels(column(target))
@@ -89,7 +89,7 @@ def read_costs(path: str) -> dict[str, float]:
     return dict(zip(names, costs.tolist(), strict=True))
 
 
-def read_labels(cells: "pd.Series[Any]", *, as_codes: bool = False) -> "pd.Series[Any]":
+def read_labels(cells: pd.Series[Any], *, as_codes: bool = False) -> pd.Series[Any]:
     """A column of labels, with one spelling for each and its gaps as NaN."""
     if cells.dtype == object:  # a database's decimals or binary strings
         cells = cells.map(plain, na_action="ignore")
@@ -113,7 +113,7 @@ def outcome_caption(sample: Sample, labels: Any) -> Caption:
     return codebook.get(sample.y.name, Entry()).caption
 
 
-def evident_event(y: "pd.Series[Any]", unlabelled: bool = False, caption: Caption = Caption()) -> Label | None:  # noqa: B008
+def evident_event(y: pd.Series[Any], unlabelled: bool = False, caption: Caption = Caption()) -> Label | None:  # noqa: B008
     """The event, if the labels or their names leave no doubt of it; None for three or more classes."""
     outcome, _ = read_outcome(y, blanks_allowed=unlabelled)
     classes = outcome.classes

@@ -83,7 +83,7 @@ def _as_repeated(cells: Any) -> Repeated:
         return cells
     try:
         codes, values = pd.factorize(cells, use_na_sentinel=False)
-    except (TypeError, NotImplementedError):  # lists or records
+    except TypeError, NotImplementedError:  # lists or records
         codes, values = pd.factorize(pd.Series(cells).map(str, na_action="ignore"), use_na_sentinel=False)
     return Repeated(values, codes)
 

@@ -36,7 +36,7 @@ class Gdfs:
     patience: int = number_option(8, 1, whole=True)
     device: str = "cpu"
 
-    def __call__(self, task: Task) -> "Networks":
+    def __call__(self, task: Task) -> Networks:
         threads = torch.get_num_threads()
         with torch.random.fork_rng(devices=[] if self.device == "cpu" else [self.device]):
             torch.manual_seed(task.seed)

@@ -28,7 +28,7 @@ class Quantiser:
         known = values[~np.isnan(values).all(axis=1)]
         self._centres = None
         if values.shape[1] > 1 and len(known):
-            self._mean, self._scale = np.ma.masked_invalid(known).mean(axis=0).filled(0), 1.0
+            self._mean, self._scale = np.ma.masked_invalid(known).mean(axis=0).filled(0), np.ones(1)
             self._scale = np.maximum(self._standardised(known).std(axis=0), 1e-12)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 clusters = KMeans(min(CLUSTERS, len(known)), n_init=1, random_state=seed).fit(self._standardised(known))

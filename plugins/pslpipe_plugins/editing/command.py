@@ -1,7 +1,5 @@
 """`pslpipe edit`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any

@@ -56,7 +56,7 @@ def _missing(draft: Draft, bands: IntArray, counts: FloatArray, card: Card, step
     if draft.missing is not None:
         return draft.missing
     if card.is_searched:
-        return np.asarray(np.rint(bands @ counts[:-1] / max(counts[:-1].sum(), 1e-300)), int)
+        return np.asarray(np.rint(bands @ counts[:-1] / max(float(counts[:-1].sum()), 1e-300)), int)
     return np.array(draft.old.in_steps_of(step).class_missing) if draft.old else 0 * bands[:, 0]
 
 

@@ -1,7 +1,5 @@
 """`pslpipe run --alternatives`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

@@ -69,7 +69,7 @@ A_TOTAL_FOR_EACH_CLASS = """    classes = {classes!r}
 """
 
 
-def _is_a_name(_: object, field: "attrs.Attribute[str]", name: str) -> None:
+def _is_a_name(_: object, field: attrs.Attribute[str], name: str) -> None:
     if not str(name).isidentifier() or keyword.iskeyword(name):
         raise ValueError(f"{field.name} must be a name that Python allows, not {name!r}.")
 

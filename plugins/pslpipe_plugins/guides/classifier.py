@@ -21,7 +21,7 @@ TRUSTS = np.linspace(0.1, 1, 10)
 MOST_SCALINGS = 200
 
 
-def _gives_probabilities(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
+def _gives_probabilities(_: object, field: attrs.Attribute[Any], value: Any) -> None:
     if value is not None and not hasattr(value, "predict_proba"):
         raise SettingError(f"{field.name} must be a classifier with predict_proba, not {value!r}.")
 

@@ -1,7 +1,5 @@
 """`pslpipe run --time` and `--ordinal`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import click

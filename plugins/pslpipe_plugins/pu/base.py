@@ -21,7 +21,7 @@ def forest(n_trees: int, leaf: int) -> Any:
     return ExtraTreesClassifier(n_trees, min_samples_leaf=leaf, bootstrap=True)
 
 
-def is_classifier(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
+def is_classifier(_: object, field: attrs.Attribute[Any], value: Any) -> None:
     if value is not None and not (hasattr(value, "predict_proba") or hasattr(value, "decision_function")):
         raise SettingError(f"{field.name} must be a classifier with predict_proba or decision_function, not {value!r}.")
 

@@ -89,7 +89,7 @@ class PUClassifier(ComponentParameters, ClassifierMixin, BaseEstimator):  # type
         return tags
 
 
-def rank_unlabelled(X: Any, y: Any, **settings: Any) -> "pd.Series[int]":
+def rank_unlabelled(X: Any, y: Any, **settings: Any) -> pd.Series[int]:
     """Each unlabelled row's rank, from 1 for the likeliest positive, under its label in `X` and in that order.
 
     It needs no prior. `y` and the `settings` are those of `PUClassifier`.

@@ -62,6 +62,6 @@ def _as_numbers(X: Any) -> FloatArray | None:
     """None for a table with text or gaps, which only the user's pipeline can read."""
     try:
         numbers = np.asarray(X, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return numbers if numbers.ndim == 2 and np.isfinite(numbers).all() else None

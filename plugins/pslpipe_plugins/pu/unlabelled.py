@@ -71,7 +71,7 @@ def sample_labels(sampler: Any, X: Any, labelled: BoolArray, prior: float | None
 
 def unlabelled_ranking(
     labels: PULabels, labelled: BoolArray, table: Table, card_risk: FloatArray | None = None
-) -> "pd.Series[float]":
+) -> pd.Series[float]:
     """Each unlabelled row's probability of being a positive, under its label, highest first."""
     probabilities = labels.ranking(card_risk) if labels.ranking else labels.event_share
     shares = pd.Series(probabilities, table.index, name="probability")

@@ -99,5 +99,5 @@ def typed_frame(names: list[str], blocks: list[Block], numbers: NumberReader) ->
     return frame
 
 
-def _is_blank(cells: "pd.Series[Any]") -> bool:
+def _is_blank(cells: pd.Series[Any]) -> bool:
     return bool((cells.isna() if cells.dtype.kind in "fi" else cells.str.strip() == "").all())

@@ -28,7 +28,7 @@ def refuse_totals_row(frame: pd.DataFrame) -> None:
         )
 
 
-def _ends_in_label(cells: "pd.Series[Any]") -> bool:
+def _ends_in_label(cells: pd.Series[Any]) -> bool:
     last = cells.iloc[-1]
     return bool(LABEL.fullmatch(last.strip())) and (cells == last).sum() == 1
 

@@ -1,7 +1,5 @@
 """One self-contained page: the card and its calculator, and if there is one, its validation."""
 
-from __future__ import annotations
-
 import base64
 import io
 from itertools import pairwise

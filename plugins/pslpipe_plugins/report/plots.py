@@ -38,7 +38,7 @@ def plot_roc(result: Validation, ax: Any = None) -> Any:
 
 def plot_decision_curve(result: Validation, ax: Any = None) -> Any:
     cards, ax = _cards(result), axis_or_new(ax)
-    thresholds = np.linspace(0, min(max(risk.max() for (risk, _, _), _ in cards) + 0.02, 0.95), 100)
+    thresholds = np.linspace(0, min(max(float(risk.max()) for (risk, _, _), _ in cards) + 0.02, 0.95), 100)
     for (risk, events, non_events), style in cards:
         benefit = (events - non_events * (thresholds / (1 - thresholds))[:, None]) / (events + non_events).sum()
         ax.plot(
@@ -54,7 +54,7 @@ def plot_decision_curve(result: Validation, ax: Any = None) -> Any:
 
 def plot_risk_distribution(result: Validation, ax: Any = None) -> Any:
     (risk, events, non_events), _ = _cards(result)[0]
-    edges, ax = np.linspace(0, min(1.0, risk.max() * 1.05), 16), axis_or_new(ax)
+    edges, ax = np.linspace(0, min(1.0, float(risk.max()) * 1.05), 16), axis_or_new(ax)
     for weights, colour, label in ((non_events, BLUE, "without the event"), (events, RED, "with the event")):
         ax.stairs(
             np.histogram(risk, edges, weights=weights / weights.sum())[0].clip(0),

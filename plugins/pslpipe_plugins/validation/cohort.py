@@ -93,7 +93,7 @@ def observed_against_expected(card: Card, sample: Sample, risks: FloatArray) -> 
 
 
 def size_for_judging(card: Card, sample: Sample) -> str:
-    rarest, labels = sample.class_sizes(card).min(), sample.labels(card)
+    rarest, labels = float(sample.class_sizes(card).min()), sample.labels(card)
     if sample.groups is not None:  # a person is one case, however many rows they have
         rarest = min(rarest, *(len(np.unique(sample.units[labels == label])) for label in np.unique(labels)))
     verdict = "large enough" if rarest >= ENOUGH_CASES else "too small for firm figures"

@@ -1,7 +1,5 @@
 """`pslpipe evaluate`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -21,7 +21,7 @@ LOOKS_LIKE_DATE = re.compile(f"{YEAR_LAST.pattern}|{YEAR_FIRST}|{WITH_MONTH_NAME
 FIRST_DAY = datetime.datetime(2000, 1, 1)  # for a date that names only its month
 
 
-def dates_in(table: Table, name: str) -> "pd.Series[Any] | None":
+def dates_in(table: Table, name: str) -> pd.Series[Any] | None:
     """By row, or None if the column holds no dates."""
     cells = table.cells(table.find(name))
     if cells.dtype.kind == "M":

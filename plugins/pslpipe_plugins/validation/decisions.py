@@ -25,7 +25,7 @@ class HeldOut(NamedTuple):
     fold: IntArray
 
     @classmethod
-    def of(cls, card: Card, X: object) -> "HeldOut":
+    def of(cls, card: Card, X: object) -> HeldOut:
         risks = risks_for(card, card.answers(X))
         acts = np.zeros(len(risks), bool) if card.threshold is None else Stopping(card).is_event(risks[:, 0])
         return cls(risks[None], acts[None], np.zeros((1, len(risks)), np.int32))

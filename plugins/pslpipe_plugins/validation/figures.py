@@ -56,7 +56,7 @@ def with_spread(predictions: Predictions, names: Sequence[str]) -> FloatArray:
     else:
         from scipy import sparse  # only here: most tables have no groups
 
-        by_group = sparse.coo_array((weights, (predictions.merged, sample.units))).tocsr()
+        by_group: Any = sparse.coo_array((weights, (predictions.merged, sample.units))).tocsr()
         drawn = np.array([by_group @ rng.exponential(size=by_group.shape[1]) for _ in range(DRAWS)])
     values = figures(predictions, names, np.vstack([predictions.weights, drawn]))
     spread = zip(names, values[1:].var(axis=0), strict=True)
@@ -70,7 +70,7 @@ def class_sizes(card: Card, sample: Sample) -> tuple[float, float]:
 
 
 def with_intervals(
-    values: FloatArray, variances: FloatArray, index: "pd.Index[Any]", names: Sequence[str], sizes: tuple[float, float]
+    values: FloatArray, variances: FloatArray, index: pd.Index[Any], names: Sequence[str], sizes: tuple[float, float]
 ) -> pd.DataFrame:
     """A frame with each figure beside the ends of its 95% interval, where the `class_sizes` can support one."""
     columns = {}

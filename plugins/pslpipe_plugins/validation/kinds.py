@@ -1,7 +1,5 @@
 """What validation needs of a kind of outcome that is more than each row's class."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """`pslpipe run --test-after`: the card is learned from the earlier rows, and judged on the later ones."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import click

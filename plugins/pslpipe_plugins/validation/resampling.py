@@ -68,5 +68,5 @@ def stage_rows(card: Card, n_stages: int) -> list[int]:
     return [*(min(stage, len(card.questions)) for stage in range(n_stages + 1)), card.default_stage]
 
 
-def stage_index(n_stages: int) -> "pd.Index[Any]":
+def stage_index(n_stages: int) -> pd.Index[Any]:
     return pd.Index([*range(n_stages + 1), "default"], name="stage")

@@ -90,7 +90,7 @@ class Validation:
         name = str(self["performance"].columns[0])
         return f"{HEADINGS.get(name, name.capitalize())} {_cell(name, self['performance'].iloc[0])}, {self.rows}."
 
-    def with_dropped(self, n_rows: int) -> "Validation":
+    def with_dropped(self, n_rows: int) -> Validation:
         """With a count of the rows that had no outcome, and were left out before it."""
         note = f"{n_rows:,} more row(s) had no outcome, and were left out."
         return (
@@ -132,7 +132,7 @@ def caveats_of(card: Card, corrected: bool) -> list[str]:
     return []
 
 
-def _cell(name: str, row: "pd.Series[Any]") -> str:
+def _cell(name: str, row: pd.Series[Any]) -> str:
     value = row[name]
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) else "–"

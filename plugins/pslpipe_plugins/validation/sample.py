@@ -52,7 +52,7 @@ class Sample:
     unlabelled: bool = False  # whether rows that are not marked as events may be events all the same
     survey: bool | None = None  # whether even whole weights are sampling weights, if the user has said
     n_dropped: int = 0  # the rows of its file that had no outcome
-    later: "tuple[str, Sample] | None" = None  # which rows were held back for a test out of time, and those
+    later: tuple[str, Sample] | None = None  # which rows were held back for a test out of time, and those
     as_classes: bool = False  # whether `y` already says which rows have the event
     _judged: list[tuple[Card, Self]] = attrs.field(factory=list, init=False)
     _encoded: dict[Any, IntArray] = attrs.field(factory=dict, init=False)

@@ -16,7 +16,7 @@ class Share(NamedTuple):
     n: float
 
     @classmethod
-    def of(cls, hits: FloatArray, among: FloatArray, sample: Sample) -> "Share":
+    def of(cls, hits: FloatArray, among: FloatArray, sample: Sample) -> Share:
         """The mean of `hits` over the rows that count `among` the cases. Each has a number for each row."""
         weights = sample.row_weights()
         whole = float(weights @ among)
@@ -25,14 +25,14 @@ class Share(NamedTuple):
         value = float(np.clip(weights @ (among * hits) / whole, 0, 1))  # a PU correction can overshoot
         squares = (weights if sample.frequencies else weights**2) * np.maximum(np.abs(among), among**2)
         if not 0 < value < 1:
-            return cls(value, whole**2 / squares.sum())
+            return cls(value, float(whole**2 / squares.sum()))
         # A hit between 0 and 1 is a mean over repeated cross-validations, and varies as a whole one would.
         variance = float(squares @ np.maximum((hits - value) ** 2, hits * (1 - 2 * value) + value**2))
         if sample.groups is not None:
             variance = max(variance, float(np.sum(np.bincount(sample.units, weights * among * (hits - value)) ** 2)))
         return cls(value, value * (1 - value) * whole**2 / variance)
 
-    def complement(self) -> "Share":
+    def complement(self) -> Share:
         return Share(1 - self.value, self.n)
 
     def with_interval(self) -> tuple[float, float, float]:

@@ -36,7 +36,7 @@ def stability_index(card: Card, sample: Sample) -> pd.DataFrame:
         counts[name] = np.array(trained), np.bincount(given, weights, len(trained)).astype(float)
     sizes = [
         _effective_training_rows(card),
-        weights.sum() if sample.frequencies else weights.sum() ** 2 / (weights @ weights),
+        float(weights.sum() if sample.frequencies else weights.sum() ** 2 / (weights @ weights)),
     ]
     rows = {name: _judged(*pair, sizes, FALSE_ALARMS / len(counts)) for name, pair in counts.items()}
     return pd.DataFrame.from_dict(rows, "index", columns=["psi", "by chance", "shift"]).rename_axis("of")

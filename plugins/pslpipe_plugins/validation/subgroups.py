@@ -21,7 +21,7 @@ MOST_SUBGROUPS, MOST_PERIODS, MOST_VALUES = 30, 120, 10
 PERIOD = re.compile(r"(?i)(.*[\W_])?(month|quarter|week|year|period|vintage|cohort)")
 
 
-def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> "pd.Series[Any]":
+def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> pd.Series[Any]:
     """Each row's subgroup: its category or period, for a date its month, or for a measurement its quartile."""
     table = Table(sample.X)
     name, cells = table.names[table.find(by)], table.cells(table.find(by))
@@ -41,14 +41,14 @@ def subgroups_of(sample: Sample, by: str, known: Sequence[Column]) -> "pd.Series
     return labels.rename(by)
 
 
-def _parts(labels: "pd.Series[Any]") -> Iterator[tuple[str, IntArray]]:
+def _parts(labels: pd.Series[Any]) -> Iterator[tuple[str, IntArray]]:
     codes, names = pd.factorize(labels, sort=True)
     for code in [*range(len(names)), *([-1] if codes.min() < 0 else [])]:
         yield "missing" if code < 0 else as_text(names[code]), np.flatnonzero(codes == code)
 
 
 def subgroup_sections(
-    card: Card, sample: Sample, held_out: HeldOut, labels: "pd.Series[Any]", names: Sequence[str] | None, rows: str
+    card: Card, sample: Sample, held_out: HeldOut, labels: pd.Series[Any], names: Sequence[str] | None, rows: str
 ) -> dict[str, Section]:
     """`names` are the figures that are wanted, or None if the rows have no outcomes."""
     sections = {}
@@ -64,7 +64,7 @@ def subgroup_sections(
 
 
 def _performance(
-    card: Card, sample: Sample, held_out: HeldOut, labels: "pd.Series[Any]", names: Sequence[str]
+    card: Card, sample: Sample, held_out: HeldOut, labels: pd.Series[Any], names: Sequence[str]
 ) -> pd.DataFrame:
     parts = []
     for name, rows in _parts(labels):
@@ -86,9 +86,7 @@ def _performance(
     return pd.concat(parts)
 
 
-def _parity(
-    card: Card, sample: Sample, held_out: HeldOut, labels: "pd.Series[Any]", has_outcomes: bool
-) -> pd.DataFrame:
+def _parity(card: Card, sample: Sample, held_out: HeldOut, labels: pd.Series[Any], has_outcomes: bool) -> pd.DataFrame:
     acts, below = held_out.acts.mean(axis=0), card.extensions.get("validation", {}).get("below", "below")
     rates = {below: (1 - acts, sample.row_weights())}
     if has_outcomes:
@@ -108,8 +106,8 @@ def _parity(
     return frame
 
 
-def drift_section(card: Card, sample: Sample, held_out: HeldOut, labels: "pd.Series[Any]") -> Section:
-    found = {}
+def drift_section(card: Card, sample: Sample, held_out: HeldOut, labels: pd.Series[Any]) -> Section:
+    found: dict[str, dict[str, Any]] = {}
     for name, rows in _parts(labels):
         part = sample.take(rows)
         index = stability_index(card, part)
