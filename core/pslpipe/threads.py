@@ -15,7 +15,10 @@ def thread_count(cells: int, n_jobs: int | None) -> int:
 
 
 def in_threads[Part, Result](work: Callable[[Part], Result], parts: Sequence[Part], n_threads: int) -> list[Result]:
-    """Each part must write only its own share of any array, which then cannot depend on the number of threads."""
+    """The results of the work on each part.
+
+    A part must write only its own share of an array, so that threads change no result.
+    """
     if n_threads == 1:
         return list(map(work, parts))
     with ThreadPoolExecutor(n_threads) as pool:

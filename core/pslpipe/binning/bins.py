@@ -164,7 +164,7 @@ class Bins:
         return attrs.evolve(self, cuts=tuple(cuts), on_grid=tuple(grids))
 
     def with_tails(self, tails: Sequence[Sequence[Tail]]) -> Self:
-        """With the ranges and any decisive cuts that the sample missed. `tails[partition][end]` holds the `ends`' rows."""
+        """These bins, plus the ranges and decisive cuts that the sample missed. `tails` is at `[partition][end]`."""
         if not self.ends:
             return self
         extents, added = list(self.extents), []
@@ -242,6 +242,6 @@ def _encode(tile: FloatArray, cuts: FloatArray, starts: IntArray, codes: IntArra
 
 @kernel
 def _slot(value: float, low: float, scale: float, n_slots: int) -> Any:
-    """It never falls as the value rises, which is all that the search relies on."""
+    """The grid slot of a value. It never falls as the value rises, which is all that the search relies on."""
     place = (value - low) * scale
     return np.uint32(min(place, n_slots - 1.0) if place > 0 else 0.0)

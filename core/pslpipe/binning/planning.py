@@ -28,7 +28,7 @@ class Planner(CohortReader):
     n_jobs: int | None = None
 
     def plan(self, cohort: Cohort, weight: float | None = None, originals: Mapping[str, str] | None = None) -> Bins:
-        """For a cohort that is drawn from a larger table, give that table's `weight`, and its `duplicates`."""
+        """The bins of a cohort. If it is a sample of a larger table, pass that table's `weight` and duplicate columns."""
         table, sample = cohort.table, cohort.sample
         if weight is None:
             weight = table.n_rows if cohort.weights is None else float(cohort.weights.sum())
@@ -69,7 +69,7 @@ class Planner(CohortReader):
 
 
 def _cuts(column: Column, values: FloatArray, sample: IntArray | None, finder: CutFinder) -> tuple[Cuts, list[End]]:
-    """And the tails that a sample may have missed."""
+    """The column's cuts from the sample, and the tails to check on the whole table."""
     if column.kind != "number":
         limits.require_within(
             len(column.categories), limits.BINS, f"Categories in {column.name!r}", "Group them, or leave it out."
@@ -92,6 +92,6 @@ def _between_categories(n_categories: int) -> Cuts:
 
 
 def _is_constant(values: FloatArray) -> bool:
-    """For a column without cuts: whether its gaps tell nothing either."""
+    """Whether a column without cuts is constant: its gaps must tell nothing either."""
     gaps = np.isnan(values)
     return bool(gaps.all() or not gaps.any())

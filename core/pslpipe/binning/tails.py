@@ -84,7 +84,7 @@ def decisive_cuts(parts: Sequence[Tail], cuts: FloatArray) -> list[float]:
 
 
 def _likelihood(weights: FloatArray) -> FloatArray:
-    """Of each part in `weights[class, part]`, at its own shares of the classes."""
+    """The log-likelihood of each part in `weights[class, part]`, at its own shares of the classes."""
     weights = np.maximum(weights, 0)
     rows = weights.sum(axis=0)
     return np.asarray(xlogy(weights, weights).sum(axis=0) - xlogy(rows, rows))

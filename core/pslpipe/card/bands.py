@@ -22,7 +22,7 @@ class Limit(NamedTuple):
         return self.cut if self.inclusive else math.nextafter(self.cut, -math.inf)
 
     def condition(self, column: str, above: bool) -> Condition:
-        """That a value lies above the limit, or below it."""
+        """The condition that a value lies above the limit, or below it."""
         if above:
             return Condition(column, ">" if self.inclusive else ">=", self.cut)
         return Condition(column, "<=" if self.inclusive else "<", self.cut)
@@ -68,7 +68,7 @@ class Band:
 
     @property
     def points(self) -> Any:
-        """As people see them; for a multiclass card, a tuple with one for each class."""
+        """The band's points as people see them; for a multiclass card, a tuple with one for each class."""
         return as_shown(self.class_points)
 
     def __str__(self) -> str:
@@ -114,7 +114,7 @@ def _decimal_text(lower: Limit | None, upper: Limit | None, column: Column) -> s
 
 
 def _whole_text(lower: Limit | None, upper: Limit | None, column: Column) -> str:
-    """As in "57 to 66"."""
+    """A range of whole numbers in words, such as "57 to 66"."""
     first = None if lower is None else math.floor(lower.highest) + 1
     last = None if upper is None else math.floor(upper.highest)
     if column.percent or (first is not None and last is not None and first > last):

@@ -84,7 +84,7 @@ class CardData:
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        """With their points as people see them."""
+        """All the questions' rules, with their points as people see them."""
         rules = [rule for question in self.questions for rule in question.rules]
         return tuple(Rule(rule.condition, stepped(rule.class_points, self.step)) for rule in rules)
 
@@ -102,7 +102,7 @@ class CardData:
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        """Those that the questions read."""
+        """The columns that the questions read."""
         return tuple(self.column_named.values())
 
     @cached_property
@@ -137,7 +137,7 @@ class CardData:
             )
 
     def stage_number(self, stage: int | None = None) -> int:
-        """None is the default stage, and a negative number counts from the last."""
+        """The stage as a count of questions. None is the default stage, and a negative number counts from the last."""
         if stage is None:
             return self.default_stage
         if not isinstance(stage, int | np.integer) or not -len(self.stages) <= stage < len(self.stages):
@@ -161,7 +161,7 @@ class CardData:
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
     def curves_of(self, answers: IntArray) -> FloatArray:
-        """At `[row, curve]`."""
+        """The risk of each of the card's `curves`, at `[row, curve]`."""
         return self.curves_at(len(answers), self.totals_of(answers)[0])
 
     def curves_at(self, stage: int, totals: IntArray) -> FloatArray:
@@ -170,7 +170,7 @@ class CardData:
         ).T
 
     def probabilities_of(self, answers: IntArray) -> FloatArray:
-        """At `[row, class]`."""
+        """The classes' probabilities, at `[row, class]`."""
         if self.grades:
             return of_each_grade(self.curves_of(answers))
         risks = self.risks_of(answers)
@@ -179,7 +179,7 @@ class CardData:
         return np.concatenate([1 - risks, risks] if self.outcome.event_position else [risks, 1 - risks], axis=1)
 
     def interval_of(self, answers: IntArray, level: float = 0.95) -> FloatArray:
-        """At `[row, lower or upper]`. Where an answer is not known, the bounds cover all its bands."""
+        """The risk's bounds at `[row, lower or upper]`. Where an answer is not known, they cover all its bands."""
         self.require_two_classes("An interval")
         return self.stages[len(answers)][0].interval(*self.possible_totals(answers), self.bounds(len(answers), level))
 
@@ -210,7 +210,7 @@ class CardData:
 
 
 def of_each_grade(chances: FloatArray) -> FloatArray:
-    """From the chances of each grade but the lowest, or above, at `[row, grade]`."""
+    """Each single grade's chance, from the chances of each grade or above at `[row, grade]`, from the second grade on."""
     return np.asarray(0.0 - np.diff(chances, axis=1, prepend=1, append=0))
 
 

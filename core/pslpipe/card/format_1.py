@@ -53,7 +53,7 @@ class Format1:
         return Question(column, (Rule(rule.condition, rule.class_points),), if_missing)
 
     def _effective_rows(self) -> tuple[float, ...] | None:
-        """Only counts that are not whole show that there were survey weights."""
+        """Each class's effective size, if the fit had survey weights. Only counts that are not whole show that."""
         tables = [table for stage in self.stages[:1] for table in stage]
         sizes = [sum(table.events) for table in tables]
         if len(tables) == 1:

@@ -41,7 +41,7 @@ class RiskGroups:
 
 
 def as_risk_groups(setting: Any) -> RiskGroups | None:
-    """From the limits, or from a mapping of each group's name to its upper limit, of which the last is 1."""
+    """Risk groups from their limits, or from a mapping of each name to its upper limit, of which the last is 1."""
     if setting is None or isinstance(setting, RiskGroups):
         return setting
     names = None

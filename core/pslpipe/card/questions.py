@@ -58,7 +58,10 @@ class Question:
 
     @property
     def reasons(self) -> list[str]:
-        """By answer, what a case is told if it counts against them. "Income too low" would be untrue of a gap."""
+        """The adverse reason for each answer.
+
+        A gap or a special value is named as such: "Income too low" would be untrue.
+        """
         caption = self.source.caption
         name = caption.label or self.column
         others = [*(special.label for special in self.source.special_values[: len(self.class_special)]), "not known"]
@@ -87,7 +90,7 @@ class Question:
 
     @property
     def missing_points(self) -> Any:
-        """For a value that is not known: a whole number, or for a multiclass card a tuple with one for each class."""
+        """The points for a value that is not known; for a multiclass card, a tuple with one for each class."""
         return as_shown(stepped(self.class_missing, self.step))
 
     @property
@@ -110,7 +113,7 @@ class Question:
 
     @cached_property
     def rules_met(self) -> list[tuple[bool, ...]]:
-        """At `[level][rule]`."""
+        """Whether each level meets each rule, at `[level][rule]`."""
         examples = [*self._highest, math.inf] if self.source.kind == "number" else self.source.categories
         return [tuple(rule.condition.is_met(example) for rule in self.rules) for example in examples]
 
@@ -127,7 +130,7 @@ class Question:
 
     @cached_property
     def bands(self) -> tuple[Band, ...]:
-        """They run upward: by value, or for categories without an order by points. Special values come last."""
+        """The bands in rising order: by value, or for categories without an order by points. Special values come last."""
         specials = zip(self.class_special, self.source.special_values, strict=False)
         return (
             *map(self._band, self._levels_by_band),
@@ -242,7 +245,7 @@ def answers_to(condition: Condition, column: Column, values: FloatArray) -> IntA
 
 
 def answers_of(questions: Sequence[Question], values: Mapping[str, FloatArray], n_rows: int) -> IntArray:
-    """At `[question, row]`."""
+    """Each value's band, or `not_known`, at `[question, row]`."""
     answers = np.empty((len(questions), n_rows), np.uint16)
     for question, out in zip(questions, answers, strict=True):
         out[:] = question.answers_in(values)

@@ -11,7 +11,7 @@ from pslpipe.plugin.options import require_number
 
 
 def mean_points(card: CardData, place: int) -> float:
-    """Of one question in training, as whole points that rise with the risk."""
+    """One question's mean points in training, in whole steps that rise with the risk."""
     return float(np.average(card.questions[place].points_by_answer[0], weights=card.answer_counts[place]))
 
 

@@ -90,7 +90,10 @@ class Curve:
 
 
 def _pooled_bounds(counts: FloatArray, tail: float) -> FloatArray:
-    """From `counts[event or not, total]`. As the risk rises with the total, the rows below one bound it from below."""
+    """Lower and upper bounds from `counts[event or not, total]`.
+
+    Risk rises with the total, so the rows just below a total bound it from below.
+    """
     before = np.column_stack([np.zeros(2), counts.cumsum(axis=1)])
     rows, pool = before.sum(axis=0), counts.sum() / POOLS
     first = np.searchsorted(rows, rows[1:] - pool, side="right").clip(min=1) - 1

@@ -22,7 +22,7 @@ def format_number(value: float) -> str:
 
 
 def either(categories: tuple[str, ...]) -> str:
-    """As in "east, north or west"."""
+    """The categories in words, such as "east, north or west"."""
     *others, last = (f'"{name}"' if "," in name or " or " in name else name for name in categories)
     return f"{', '.join(others)} or {last}" if others else last
 
@@ -47,7 +47,7 @@ class Condition:
     categories: tuple[str, ...] = ()
 
     def is_met(self, value: float | str) -> bool:
-        """For a number or a category that is known."""
+        """Whether a known number or category meets the condition."""
         if self.operator in COMPARISONS:
             return bool(COMPARISONS[self.operator](value, self.cut))
         return value in self.categories

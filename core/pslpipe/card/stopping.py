@@ -68,7 +68,7 @@ class Stopping:
             self.high.append(min((total for total in reachable if total + least > highest_no), default=None))
 
     def is_event(self, risk: FloatArray) -> BoolArray:
-        """As in `predict`, a tie goes to the first class."""
+        """Whether each risk lies above the threshold. As in `predict`, a tie goes to the first class."""
         return risk > self.threshold if self.card.outcome.event_position else risk >= self.threshold
 
     def verdicts(self, answers: IntArray, level: float | None = None) -> IntArray:

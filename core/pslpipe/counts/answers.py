@@ -31,9 +31,8 @@ class Answered:
 
     @classmethod
     def of_patterns(cls, questions: Sequence[Question], patterns: Patterns) -> Self:
-        """From the answers to all the questions' rules in order, and after those to a test for each special value.
-
-        A question with such values and no rule has one more test, for a gap.
+        """The cases, from patterns that hold the answers to the questions' rules in order, and then a test for each
+        special value. A question with such values and no rule has one more test, for a gap.
         """
         answers, first = np.empty((len(questions), patterns.answers.shape[1]), np.uint16), 0
         for question, out in zip(questions, answers, strict=True):
@@ -54,7 +53,7 @@ class Answered:
         return attrs.evolve(self, answers=self.answers[list(questions)])
 
     def merged(self) -> Self:
-        """With the cases that answer alike as one."""
+        """The same cases, with those that answer alike merged into one."""
         pattern = np.zeros(self.answers.shape[1], np.int64)
         for given in self.answers:
             pattern = pd.factorize(pattern * (int(given.max()) + 1) + given)[0]

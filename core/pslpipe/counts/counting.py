@@ -54,7 +54,7 @@ class CodedRows:
         return in_threads(tail_at, bins.ends, thread_count(len(bins.ends) * len(self.labels), self.n_jobs))
 
     def with_soft_labels(self, shares: FloatArray) -> Self:
-        """Each row once for each class, with its weight divided among them by `shares[row, class]`."""
+        """The rows repeated once for each class, with their weight divided by `shares[row, class]`."""
         n_rows, n_classes = shares.shape
         labels = np.repeat(np.arange(n_classes, dtype=np.uint8), n_rows)
         weights = shares if self.weights is None else shares * self.weights[:, None]

@@ -25,7 +25,7 @@ class Patterns:
         return type(self)(*(np.hstack(pair) for pair in parts))
 
     def of_rules(self, rules: Sequence[int], mirrored: Sequence[int] = ()) -> Self:
-        """With the answers to only these rules, in this order, and with yes and no swapped at the `mirrored` places."""
+        """The patterns for only these rules, in this order, with yes and no swapped at the `mirrored` places."""
         answers = self.answers.take(np.array(rules, np.intp), axis=0)
         for place in mirrored:
             answers[place] ^= answers[place] != UNKNOWN

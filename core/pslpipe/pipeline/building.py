@@ -46,7 +46,7 @@ class StageCounts:
         )
 
     def resting_on_seen(self, stages: BoolArray) -> Self:
-        """With the classes that were seen as the true counts of these stages."""
+        """A copy in which these stages' risks are fitted to the observed classes, not to soft labels."""
         true = [
             CountTables(
                 seen.totals,
@@ -99,7 +99,7 @@ def final_risks(tables: CountTables, calibrator: Calibrator, n_searched: Sequenc
 
 
 def risk_tables(tables: CountTables, risk: FloatArray, questions: Sequence[Question], k: int) -> list[RiskTable]:
-    """Each stage's, for column `k` of the points."""
+    """Each stage's table of risks, for column `k` of the points."""
     fields = np.stack([tables.events, tables.non_events, np.maximum.accumulate(risk, axis=1)], axis=1)
     return [
         RiskTable(tuple(totals), *map(tuple, stage.take(totals - tables.totals[0], axis=1).tolist()))

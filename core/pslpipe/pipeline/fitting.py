@@ -99,7 +99,7 @@ def _task(settings: Settings, seen: Any, target: Target) -> Task:
 
 
 def _search_loss(loss: StageLoss, task: Task) -> StageLoss:
-    """With a `stop_loss`, the search must follow the loss that it is stated in."""
+    """The loss that the search follows. With a `stop_loss`, that must be the loss that it is stated in."""
     under_guide = getattr(loss, "under_guide", None)
     may_differ = task.is_guided and task.constraints.stop_loss is None
     return under_guide(task.constraints.max_rules) if under_guide and may_differ else loss
@@ -178,7 +178,7 @@ def _card(groups: list[list[CodedRule]], stages: StageCounts, settings: Settings
     n_searched = np.cumsum([0, *(flags.count(False) for flags in is_given)])
     if task.is_guided and stages.target.soft_labels is None:
         stages = stages.resting_on_seen(n_searched == 0)
-    if task.is_guided and stages.target.follows_guide:  # it has left no noise to chase, or to shrink away
+    if task.is_guided and stages.target.follows_guide:  # smoothed labels need no stage penalty or shrinkage
         last, n_searched = len(groups), 0 * n_searched
     else:
         last = last_beyond_chance(stages, groups, settings.policy(), len(bins.columns))

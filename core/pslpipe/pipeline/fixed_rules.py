@@ -70,7 +70,7 @@ def card_from_questions(
 
 
 def _answered(questions: Sequence[Question], cohort: Cohort, labels: SoftLabels | None) -> tuple[Answered, Answered]:
-    """By the classes that were seen, and by the soft labels."""
+    """The cohort's answers, weighted by the observed classes and by the soft labels."""
     answers, scored = answers_of(questions, cohort.values, len(cohort.labels)), np.array(cohort.outcome.scored)
     weights = cohort.evidence.balanced(cohort.weights, cohort.labels)
     seen = Answered.of_rows(answers, (cohort.labels == scored[:, None]).astype(float), weights)
@@ -78,7 +78,7 @@ def _answered(questions: Sequence[Question], cohort: Cohort, labels: SoftLabels 
 
 
 def _best_order(questions: Sequence[Question], answered: Answered, judge: Judge, cascade_loss: Any) -> tuple[int, ...]:
-    """Each answer of each question counts as a rule of its own."""
+    """The questions' positions in their best order. For the search, each answer is a rule of its own."""
     places = [(stage, answer) for stage, question in enumerate(questions) for answer in range(question.not_known + 1)]
     is_given = np.array([answered.answers[stage] == answer for stage, answer in places], np.uint8)
     points = np.zeros((len(answered.events), len(places), 3), np.int64)
@@ -93,7 +93,7 @@ def _best_order(questions: Sequence[Question], answered: Answered, judge: Judge,
 
 
 def _sized(question: Question, cohort: Cohort) -> Question:
-    """With what the cohort says of its columns' values, unless the question knows that from its own training."""
+    """The question with its columns' range and typical size from the cohort, unless it has them from its own training."""
 
     def sized(column: Column) -> Column:
         if column.kind != "number" or column.range:

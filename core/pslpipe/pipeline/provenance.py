@@ -70,7 +70,7 @@ def recorded(card: CardData, parameter: str) -> Any:
 
 
 def with_weights_noted(card: Card, sample_weight: Any) -> Card:
-    """Under "weights", their name or True, so that an edit does not go on without them."""
+    """The card with a record of its weights (their name, or True), so that an edit asks for them again."""
     if sample_weight is None:
         return card
     name = getattr(sample_weight, "name", None)

@@ -40,7 +40,7 @@ def source_of(bins: Bins, c: int, cost: float = 1.0) -> Column:
 
 
 def question_of(c: int, group: Sequence[CodedRule], bins: Bins, costs: Costs) -> Question:
-    """Its points for a missing value are the sum of the rules'."""
+    """The question that one column's rules make. Its points for a missing value are the sum of the rules'."""
     if_missing = [
         (0,) * len(bins.outcome.scored),
         *(rule.points if rule.tests_for_gap else rule.missing for rule in group),
@@ -52,7 +52,10 @@ def question_of(c: int, group: Sequence[CodedRule], bins: Bins, costs: Costs) ->
 
 
 def raised_to_zero(question: Question) -> Question:
-    """With each class's lowest band at 0, where no turning of the rules can do that: for several classes, or special values."""
+    """The question shifted so that each class's lowest band has 0 points.
+
+    Mirroring cannot do that for several classes or special values.
+    """
     shifts = -question.points_by_answer[:, :-1].min(axis=1)
     base, missing, *special = (
         tuple((shifts + points).tolist())

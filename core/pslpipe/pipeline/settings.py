@@ -56,7 +56,7 @@ def as_list(setting: Any) -> list[Any]:
 
 
 def as_seed(random_state: Any) -> int:
-    """From a number, a `RandomState`, or None for a fresh seed."""
+    """A seed from a number or a `RandomState`, or a fresh one for None."""
     if isinstance(random_state, int | np.integer):
         require_number("random_state", random_state, 0, whole=True)
         return int(random_state)
@@ -95,7 +95,7 @@ def _markers(setting: Any) -> Any:
 
 
 def _special_values(setting: Any) -> dict[Any, list[Special]]:
-    """From each column's values, or a mapping of them to their labels."""
+    """Each column's special values, from a list of them or a mapping to their labels."""
     if not isinstance(setting, Mapping | None):
         raise SettingError(f"special_values must be a mapping from column to values, not {setting!r}.")
     found = {}
@@ -218,7 +218,10 @@ class Settings:
         return policy
 
     def guide_for(self, rows: Counts) -> Guide | None:
-        """Under "auto" there is none for the paper's search, for a large table, or for rows that cannot be gathered."""
+        """The guide for these rows.
+
+        "auto" gives none for the paper's search, a large table, or rows that cannot be gathered.
+        """
         guide: Guide | None = self.component("guide")
         can_gather = hasattr(rows, "gathered")
         if self.guide == AUTO:
@@ -235,7 +238,7 @@ class Settings:
         return defaultdict(lambda: AUTO, chosen)
 
     def outcome_kind(self) -> Any:
-        """None for plain classes."""
+        """The kind of outcome, or None for plain classes."""
         if self.pu is not None and self.outcome is None:
             return registry().family("outcomes").create("unlabelled")
         return self.component("outcome")

@@ -12,7 +12,9 @@ from pslpipe.counts.rules import CodedRule, points_array
 
 
 def sharpened(rules: Sequence[CodedRule], real: Patterns, scores: Collection[int], margin: float) -> list[CodedRule]:
-    """Without the rules whose points fit the `real` labels `margin` nats better on a rule of the same column, or on none."""
+    """The rules, after dropping one or merging it into another on its column for as long as that raises the log-
+    likelihood of the `real` labels by `margin`.
+    """
     points = points_array(rules, len(real.events))
     pairs = [
         (giver, taker)

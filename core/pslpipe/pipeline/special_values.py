@@ -17,7 +17,7 @@ from pslpipe.counts.tables import CountTables
 ROUNDS, LONGEST_MOVE = 5, 1.5  # in log odds
 # What holds a rare value's points near where they began, in units of the likelihood's curvature.
 RIDGE = 0.5
-LEAST_WORTH = 0.02  # of a point, in log odds
+LEAST_PER_POINT = 0.02  # in log odds
 
 
 def by_question(groups: Sequence[list[CodedRule]], bins: Bins) -> list[tuple[int, list[CodedRule], list[CodedRule]]]:
@@ -31,7 +31,7 @@ def by_question(groups: Sequence[list[CodedRule]], bins: Bins) -> list[tuple[int
 
 
 def with_special_bands(question: Question, rules: Sequence[CodedRule]) -> Question:
-    """Each begins with the points for "not known", and with what the search gave it beyond an ordinary value."""
+    """The question with a band for each special value: the points for "not known", plus what the search gave that value."""
     n_special = len(question.source.special_values)
     points = np.tile(question.class_missing, (n_special, 1))
     for rule in rules:
@@ -55,7 +55,7 @@ def answered(questions: Sequence[Question], rules: Sequence[CodedRule], data: Co
 
 
 def with_fitted_points(questions: Sequence[Question], cases: Answered) -> list[Question]:
-    """The points of special values, and of the gaps that the search pooled with them, beside all the other points."""
+    """The questions with their special and missing points refitted, one at a time, by Newton steps with a ridge penalty."""
     points = [question.points_by_answer.copy() for question in questions]
     begun = [by_answer.copy() for by_answer in points]
     free = [(i, a) for i, q in enumerate(questions) if q.class_special for a in range(q.n_ordinary, q.not_known + 1)]
@@ -69,10 +69,10 @@ def with_fitted_points(questions: Sequence[Question], cases: Answered) -> list[Q
                 *(np.bincount(totals - totals.min(), w)[None].astype(float) for w in (events, non_events)),
             )
             fit, own = fit_logistic(table), cases.answers[i] == answer
-            risk, worth = fit.risk[0, totals[own] - totals.min()], max(fit.slopes.item(), LEAST_WORTH)
-            rows, moved = events[own] + non_events[own], worth * (points[i][k, answer] - begun[i][k, answer])
+            risk, per_point = fit.risk[0, totals[own] - totals.min()], max(fit.slopes.item(), LEAST_PER_POINT)
+            rows, moved = events[own] + non_events[own], per_point * (points[i][k, answer] - begun[i][k, answer])
             move = (np.sum(events[own] - rows * risk) - RIDGE * moved) / (rows @ (risk * (1 - risk)) + RIDGE)
-            points[i][k, answer] += round(float(np.clip(move, -LONGEST_MOVE, LONGEST_MOVE)) / worth)
+            points[i][k, answer] += round(float(np.clip(move, -LONGEST_MOVE, LONGEST_MOVE)) / per_point)
     return [
         attrs.evolve(
             q, class_special=tuple(map(tuple, p.T[q.n_ordinary : -1].tolist())), class_missing=tuple(p[:, -1].tolist())

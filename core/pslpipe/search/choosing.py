@@ -59,7 +59,7 @@ class Chooser:
         )
 
     def best(self, rules: Sequence[CodedRule], quota: Quota) -> list[Choice]:
-        """Best first. None has the condition of one of the `rules`."""
+        """The best next rules, best first. No condition of the `rules` is offered again."""
         if self.slot.is_required:
             quota = quota._replace(shortlist=None)
         positions = self._conditions(rules, quota)
@@ -113,7 +113,7 @@ class Chooser:
         return picked.ravel()
 
     def _tried(self, positions: IntArray, both_signs: bool) -> Trials:
-        """In batches that take a bounded amount of memory."""
+        """The losses of these conditions with each score, found in batches that take a bounded amount of memory."""
         sizes = self.slot.sizes
         n_totals = max(len(table.totals) for table in self.candidates.stage) + 2 * sizes[-1]
         batch = max(1, BATCH_CELLS // (n_totals * 2 * len(sizes)))

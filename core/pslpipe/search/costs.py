@@ -78,7 +78,7 @@ class Costs:
 
 
 def _by_name(costs: Any, inputs: Sequence[str]) -> dict[str, Any]:
-    """From a list, or a mapping by name or position. A name that no column has stays as it is."""
+    """The costs by column, from a list or from a mapping by name or position. A name that no column has stays as it is."""
     if not isinstance(costs, Mapping | pd.Series):
         if np.shape(costs) != (len(inputs),):
             raise SettingError(f"costs must be a mapping by column, or a list of {len(inputs)}.")

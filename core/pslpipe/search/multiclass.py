@@ -29,7 +29,7 @@ def try_for_each_class(
 
 
 def _best_choice(trials: Trials, judge: Judge, must_score: BoolArray, least_gain: float) -> Trials:
-    """For one class. The last of the choices is 0 points."""
+    """One class's best points for each condition. The last of the choices is 0 points."""
     points, is_zero = trials.points[0], trials.points[0] == 0
     is_needed = trials.nats + least_gain < trials.nats[:, -1:]
     allowed = np.where(must_score[:, None], ~is_zero, is_needed | is_zero)

@@ -22,7 +22,9 @@ class Trials(NamedTuple):
 
 
 def try_points(candidates: Candidates, judge: Judge, positions: IntArray, sizes: IntArray, k: int) -> Trials:
-    """For column `k` of the points. `sizes` count in the direction in which each condition moves the risk."""
+    """The loss of each condition with each of the `sizes`, in the direction that it moves the risk, for column `k` of
+    the points.
+    """
     points, missing = _signed_points(sizes, positions, candidates.screen.direction[k], candidates.screen.share)
     loss, nats = judge(candidates.tables(candidates.sides(positions, k), points, missing, k))
     return Trials(points[None], loss.reshape(points.shape), nats.reshape(points.shape))

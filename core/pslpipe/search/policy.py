@@ -65,7 +65,7 @@ class SearchPolicy:
     largest_effect: float = number_option(2.5, 1e-9)
 
     def under_guide(self, real_share: float) -> Self:
-        """For labels of which this share is real. Their noise, and with it the penalties, goes with its square."""
+        """The policy for labels of which this share is observed. Their noise, and so each penalty, goes with its square."""
         noise = LEAST_NOISE + real_share**2
         return attrs.evolve(
             self,
@@ -78,7 +78,10 @@ class SearchPolicy:
         )
 
     def rests_on_too_few(self, share: FloatArray, weight: float) -> BoolArray:
-        """By position. A test for a gap, whose share is 1, never does."""
+        """Whether each condition leaves fewer than `least_rows` on one side.
+
+        A test for a gap, whose share is 1, is exempt.
+        """
         return (np.minimum(share, 1 - share) < min(self.least_rows / weight, 1 / 20)) & (share < 1)
 
     def is_worth_a_line(
@@ -91,11 +94,11 @@ class SearchPolicy:
         return bool(gain > by_chance + (0 if is_decisive else self.least_gain * min(base_nats - nats, nats)))
 
     def multiplicities(self, span: Span) -> FloatArray:
-        """By position."""
+        """The multiplicity of the condition at each position."""
         return span.multiplicity + self.fine_multiplicity * span.fine
 
     def penalties(self, span: Span, share: FloatArray, is_category: BoolArray) -> FloatArray:
-        """By position, where `share` of the rows meet each condition. `is_category` goes by column."""
+        """The penalty of the condition at each position, which `share` of the rows meet. `is_category` goes by column."""
         multiplicities = self.multiplicities(span)
         penalties = _penalties(
             multiplicities, share, span.one_of_many, float(self.rule_penalty), float(self.lopsided_penalty)
@@ -119,7 +122,7 @@ def _among_all_columns(rules: Sequence[CodedRule], n_columns: int) -> FloatArray
 
 
 def _over_classes(penalties: FloatArray, width: int) -> FloatArray:
-    """Each further class has points of its own to fit, and the classes' tables count the same rows again."""
+    """The penalties for several classes. Each has points of its own to fit, and their tables count the same rows again."""
     return penalties if width == 1 else (penalties + width - 2) * width / (width - 1)
 
 

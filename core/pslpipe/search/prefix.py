@@ -32,7 +32,7 @@ class Required:
     operator: str = ">"
 
     def one_by_one(self) -> list[Required]:
-        """One for each cut."""
+        """This requirement as one for each cut."""
         if self.operator not in (">", ">=", "<", "<="):
             raise SettingError(no_such("operator for a cut called", self.operator, [">", ">=", "<", "<="]))
         if self.cut is None:

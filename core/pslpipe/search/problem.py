@@ -117,7 +117,7 @@ class Problem:
         return self._losses[_as_set(rules)][0]
 
     def cascade_loss(self, choices: Sequence[Choice], n_stages: int) -> float:
-        """That of a run of choices, with penalties and prices allowed for. A short run keeps its last loss."""
+        """The cascade loss of a run of choices, with penalties and prices allowed for. A short run keeps its last loss."""
         gains = [choice.gain for choice in choices] + [0.0] * (max(n_stages, 1) - len(choices))
         return self._cascade(self._judge.base_loss - np.cumsum(gains))
 

@@ -13,8 +13,8 @@ from pslpipe.counts.tables import CountTables
 from pslpipe.search.policy import SearchPolicy
 
 WEIGHT, RESIDUAL, VARIANCE, TREND = range(4)
-# With so many times the events that were expected, a Poisson likelihood gains more than that, and is a safe estimate.
-DECISIVE = 20.0
+# Where the excess of events is so many times the expected count, the Poisson log-likelihood ratio is used if it is larger.
+LARGE_EXCESS = 20.0
 
 
 class Screen(NamedTuple):
@@ -126,6 +126,6 @@ def _gain(excess: float, expected: float, information: float, largest_effect: fl
     """The nats that one Newton step gains from `excess` events."""
     effect = min(excess / information, largest_effect)
     gain = effect * excess - effect**2 * information / 2
-    if excess > DECISIVE * expected:
+    if excess > LARGE_EXCESS * expected:
         return float(max(gain, (expected + excess) * np.log(1 + excess / expected) - excess))
     return gain

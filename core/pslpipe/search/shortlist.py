@@ -46,7 +46,10 @@ def _first_of_each(columns: IntArray) -> IntArray:
 
 @kernel
 def eligible_positions(estimates: FloatArray, fine: BoolArray, starts: IntArray) -> IntArray:
-    """Those that hold a condition. A fine cut is eligible only if its estimate is as good as any on its column's grid."""
+    """The positions that hold a condition.
+
+    A fine cut counts only if its estimate is as good as any on its column's grid.
+    """
     positions, n = np.empty(len(estimates), np.int64), 0
     for c in range(len(starts) - 1):
         grid_best = -np.inf

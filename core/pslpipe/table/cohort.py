@@ -94,7 +94,10 @@ class CohortReader:
     random_state: int = 0
 
     def read(self, X: Any, y: Any, sample_weight: Any = None, drawn: Drawn | None = None) -> Cohort:
-        """With `drawn`, the rows are a part of a larger table, whose evidence is for the caller to work out."""
+        """The typed cohort.
+
+        With `drawn`, the rows are part of a larger table, whose effective size the caller works out.
+        """
         # A frame or a structured array may hold an outcome of several fields.
         y = y if isinstance(y, pd.DataFrame) or getattr(getattr(y, "dtype", None), "names", None) else as_labels(y)
         table, weights = _checked_table(X, y), None
@@ -214,7 +217,7 @@ class CohortReader:
         return ((np.arange(SAMPLE_ROWS) + jitter) * (n_rows / SAMPLE_ROWS)).astype(np.int64)
 
     def vouched_for(self, table: Table) -> set[str]:
-        """To say anything about a column is to vouch for it."""
+        """The columns that a setting names, which triage must keep."""
         named = [
             *self.include,
             *self.kinds,
@@ -240,7 +243,7 @@ class CohortReader:
 
 
 def _with_special_values(column: Column, specials: Sequence[Special]) -> Column:
-    """They were among its markers while its type was found."""
+    """The column with these special values, which stood among its markers for a gap while its type was found."""
     codes = {special.code for special in specials}
     numbers, texts = (
         tuple(m for m in markers if m not in codes) for markers in (column.missing_values, column.missing_text)

@@ -83,7 +83,7 @@ class Column:
 
     @property
     def title(self) -> str:
-        """As in "Age at entry, years"."""
+        """The label and unit, such as "Age at entry, years"."""
         return ", ".join(filter(None, [self.caption.label or self.name, self.caption.unit]))
 
     @cached_property
@@ -223,7 +223,7 @@ class SpecialColumn(Column):
 
     @cached_property
     def _places(self) -> dict[float | str, float]:
-        """By code. A number is there also as a float32 holds it."""
+        """Each special value's place, by its code. A decimal code is there also as a float32 holds it."""
         places = {number_or_key(value): float(place) for place, value in enumerate(self.categories) if place}
         return {
             float(np.float32(code)): place for code, place in places.items() if not isinstance(code, str) and code % 1

@@ -18,7 +18,7 @@ LEAST_REPEATS = 0.01
 
 
 class Evidence(NamedTuple):
-    """Weights times `scale` say as much about the risks as so many plain rows would.
+    """The rows' effective size. `scale` is 1 / design effect: weights times `scale` add up to the effective rows.
 
     `effective_rows` is each class's own effective size, or None if rows count as they are. `group` names the column
     whose values tie rows together. With two classes, `balance` takes the scaled weights of each on to its effective
@@ -60,7 +60,10 @@ class WeightSums:
         return type(self)(self.weight + other.weight, self.squares + other.squares, by_group)
 
     def evidence(self, frequencies: bool) -> Evidence:
-        """Of the identifiers that repeat, the group is the one that ties the outcomes together most, or the first."""
+        """The effective size of the rows.
+
+        Of the identifiers that repeat, the one with the largest design effect groups them.
+        """
         if frequencies and not self.by_group:
             return Evidence()
         squares = self.weight if frequencies else self.squares
@@ -108,7 +111,7 @@ def _design_effect(weight: FloatArray, squares: FloatArray) -> float:
 
 
 def _group_effect(sums: pd.DataFrame, row_effect: float) -> float:
-    """The same, with groups as the units. It is a group's size if its rows share their outcome, and 1 if they do not."""
+    """The cluster design effect: a group's size if its rows share their outcome, and 1 if they are independent."""
     weights = sums.drop(columns="rows").to_numpy()
     weight = weights.sum(axis=0)
     residuals = weights - weights.sum(axis=1, keepdims=True) * weight / weight.sum()

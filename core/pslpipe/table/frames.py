@@ -38,7 +38,7 @@ class Table:
 
     @functools.cached_property
     def _positions(self) -> dict[str | int, int]:
-        """Empty if a name repeats, which `find_name` then looks into."""
+        """Each name's position. Empty if a name repeats, which `find_name` then reports."""
         positions: dict[str | int, int] = dict(zip(self.names, range(len(self.names)), strict=True))
         return positions if len(positions) == len(self.names) else {}
 
@@ -46,7 +46,7 @@ class Table:
         return self._data.iloc[:, position].values if isinstance(self._data, pd.DataFrame) else self._data[:, position]
 
     def first_row(self) -> Any:
-        """Its cells by position. pandas takes as long to hand over two columns as a whole short row."""
+        """The first row's cells. pandas takes as long to hand over two columns as a whole short row."""
         return self._data.iloc[0].values if isinstance(self._data, pd.DataFrame) else self._data[0]
 
     @functools.cached_property

@@ -95,7 +95,7 @@ def by_codebook(infer: functools.partial[Typed], entry: Entry) -> Typed:
 
 
 def _as_number(column: Column, values: FloatArray, declared: bool) -> Typed:
-    """Or as yes/no, if the values are 0 and 1."""
+    """The column typed as a number, or as yes/no if it holds only 0 and 1."""
     if not declared and all(value in (0, 1) or value != value for value in values[:8].tolist()):
         n_no, n_yes = np.count_nonzero(values == 0), np.count_nonzero(values == 1)
         if n_no and n_yes and (n_no + n_yes == len(values) or n_no + n_yes + np.isnan(values).sum() == len(values)):

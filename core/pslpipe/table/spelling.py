@@ -26,7 +26,7 @@ DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 
 
 def with_decimal_point(cell: object) -> object:
-    """One typed value, with no neighbours to show its decimal mark."""
+    """One typed value, with a comma that can only be a decimal mark turned into a point."""
     return cell.replace(",", ".") if isinstance(cell, str) and DECIMAL_COMMA.fullmatch(cell.strip()) else cell
 
 

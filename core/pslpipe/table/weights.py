@@ -36,7 +36,7 @@ def are_frequencies(weights: FloatArray | None, survey: bool | None) -> bool:
 
 
 def at_event_rate(weights: FloatArray | None, labels: IntArray, rate: float) -> FloatArray:
-    """With the non-events weighted so that the events are this share of all."""
+    """The weights, with those of the non-events scaled so that the events are this share of all."""
     weights = np.ones(len(labels)) if weights is None else weights
     events = weights @ labels
     return np.where(labels, weights, weights * events * (1 - rate) / rate / (weights.sum() - events))
@@ -53,7 +53,10 @@ def is_tally(columns: Sequence[Any], labels: IntArray, weights: FloatArray) -> b
 
 
 def require_explained(weights: FloatArray, columns: Sequence[Any], labels: IntArray) -> None:
-    """For weights of which the user has said nothing. Taking a survey's for counts would make every finding certain."""
+    """Refuse large whole weights that the user has not explained.
+
+    Taking a survey's for counts would make every finding certain.
+    """
     if are_frequencies(weights, None) and weights.mean() > LARGE_WEIGHT and not is_tally(columns, labels, weights):
         raise SettingError(
             f"The weights would make {weights.mean():,.0f} cases of each row, on average. If so many were observed, say "

@@ -71,7 +71,7 @@ def _say(text: str) -> None:
 
 
 def _values_of(column: Column) -> dict[str, float]:
-    """By the name of each column that is read for it."""
+    """Ask for one column, and return its value under the name of each column that is read for it."""
     names = [cell_key(special.label) for special in column.special_values]
     hint = ", ".join(column.shown_categories) if 0 < len(column.categories) <= MOST_LISTED else usual_range(column)
     hint = "; ".join([hint, *(special.label for special in column.special_values)])
@@ -85,7 +85,7 @@ def _values_of(column: Column) -> dict[str, float]:
 
 
 def _ordinary_value(typed: str, column: Column) -> float | None:
-    """None, once the user has been told what is wrong."""
+    """The value that was typed, or None after telling the user what is wrong with it."""
     if not np.isnan(position := column.position_of(typed)):
         return position
     text = cell_key(typed)

@@ -29,7 +29,10 @@ def fit_effects(
     totals: FloatArray | None = None,
     ridge: float = 0.3,
 ) -> Effects:
-    """By Newton's method. `answers[question, row]` lie below `sizes`, and `shares` of the rows' weights are events."""
+    """Each answer's log odds, by Newton's method.
+
+    `answers[question, row]` lie below `sizes`, and `shares` of the weights are events.
+    """
     starts = np.cumsum([2, *sizes])
     centre = 0.0 if totals is None else float(np.average(totals, weights=weights))
     totals = np.zeros(len(shares)) if totals is None else totals - centre

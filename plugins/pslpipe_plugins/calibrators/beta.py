@@ -20,7 +20,7 @@ class Beta:
 
 
 def unit_totals(tables: CountTables) -> FloatArray:
-    """With m totals in use, the lowest goes to 1 / (m + 1) and the highest to m / (m + 1), whatever their scale."""
+    """The totals rescaled: with m in use, the lowest goes to 1 / (m + 1) and the highest to m / (m + 1)."""
     used = tables.rows > 0
     m = used.sum(axis=1, keepdims=True)
     low = tables.totals[used.argmax(axis=1), None]

@@ -58,7 +58,7 @@ class Item(NamedTuple):
 
 
 def read_items(score: Any) -> list[Item]:
-    """From a frame with the columns in `FIELDS`, and perhaps `item`, or from rows of such values."""
+    """A score's items, from a frame with the columns in `FIELDS` and perhaps `item`, or from rows of such values."""
     table = score if isinstance(score, pd.DataFrame) else _from_rows(list(score))
     table = table.rename(columns=cell_key)
     if table.empty or not set(FIELDS) <= set(table.columns):

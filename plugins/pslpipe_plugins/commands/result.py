@@ -68,7 +68,7 @@ def write_ranked_rows(path: str, rows: Any, **figures: Any) -> None:
 
 
 def write_ranks(path: str, rows: Any) -> None:
-    """Without a prior there is only an order, and no figure that could pass for a probability."""
+    """Write the rows with their ranks. Without a prior there is no figure that could pass for a probability."""
     write_ranked_rows(path, rows, rank=np.arange(1, len(rows) + 1))
 
 

@@ -79,7 +79,7 @@ def read_sample(
 
 
 def read_costs(path: str) -> dict[str, float]:
-    """From a table with a header and two columns: a column's name, and its cost."""
+    """Each column's cost, from a table with a header and two columns: the name and the cost."""
     frame = read_table(path, ReadOptions(keep_last_row=True))
     if frame.shape[1] != 2 or to_number(frame.columns[1]) is not None:
         raise DataError(f"{path} must have two columns under a header, such as column,cost.")

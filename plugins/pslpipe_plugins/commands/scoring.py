@@ -89,7 +89,7 @@ class Scoring:
         return columns | {"stage": np.full(len(frame), len(answers)), "unknown": unknown}
 
     def _decided(self, stopping: Stopping, frame: pd.DataFrame, answers: IntArray) -> Columns:
-        """With the decision as the prediction, and the cost."""
+        """The results at the stage where each row stops, with the decision as the prediction, and the cost."""
         decided = stopping.decide(answers, self._interval_level)
         stages, columns = decided["stage"].to_numpy(), self._figures(frame, answers[:0])
         for stage in np.unique(stages).tolist():

@@ -93,7 +93,7 @@ def _in_full(cells: Any) -> Any:
 
 
 def _each_cell(cells: Any, convert: Any, gap: Any) -> list[Any]:
-    """Each distinct value is converted once, and a card gives few of them."""
+    """The cells, converted. Each distinct value is converted once, and a card gives few of them."""
     values, codes = _as_repeated(cells)
     converted = [
         gap if is_gap else convert(value) for value, is_gap in zip(values.tolist(), pd.isna(values), strict=True)

@@ -115,7 +115,7 @@ def fit_partitioned(
 def _add_markers(
     estimator: Learner, reading: ReadOptions, names: Sequence[str], outcomes: Sequence[str | None]
 ) -> None:
-    """Those of --missing hold beside what the settings say."""
+    """Add the markers of --missing to those that the settings give."""
     declared = attrs.evolve(reading, outcomes=list(filter(None, outcomes))).markers_by_column(names)
     markers = estimator.missing_values
     if isinstance(markers, Mapping) or reading.missing_in:

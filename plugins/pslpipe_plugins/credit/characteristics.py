@@ -71,7 +71,7 @@ class Characteristic:
 def characteristics(
     cohort: Cohort, rows: CodedRows, settings: Settings, max_bands: int, least_share: float, per_log_odds: float
 ) -> tuple[list[Characteristic], SoftLabels]:
-    """Strongest first, with the labels that their log odds were fitted to."""
+    """The characteristics, strongest first, and the labels that their log odds were fitted to."""
     bins, constraints = rows.bins, settings.constraints(rows.bins)
     weights = np.ones(len(rows.labels)) if rows.weights is None else rows.weights
     required, is_bad = [int(slot.columns[0]) for slot in constraints.prefix], rows.labels.astype(float)

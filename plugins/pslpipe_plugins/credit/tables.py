@@ -39,7 +39,7 @@ def credit_tables(result: Validation, sample: Sample, held_out: HeldOut) -> Furt
 
 
 def _bands(card: Card, place: int, answers: Any, weights: FloatArray, bad: FloatArray) -> pd.DataFrame:
-    """With a last row for the whole characteristic, and its information value."""
+    """One characteristic's table of bands, with a last row for the whole and its information value."""
     question = card.questions[place]
     sizes, bads = (np.bincount(answers, part, question.not_known + 1) for part in (weights, bad))
     counts = np.array([sizes - bads, bads]) + HALF_A_CASE * ((sizes > 0) & ((bads == 0) | (bads == sizes)))

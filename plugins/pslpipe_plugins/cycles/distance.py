@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 
 def cyclic_distance(first: str, second: str) -> float:
-    """From 0 to 1, for cycles with one character for each action."""
+    """The distance of two cycles, from 0 to 1. Each has one character for each action."""
     rotations = [second[i:] + second[:i] for i in range(len(second))]
     best = process.extractOne(first, rotations, scorer=Levenshtein.normalized_distance)
     return best[1] if best else 1.0

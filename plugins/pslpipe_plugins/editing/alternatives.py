@@ -60,7 +60,7 @@ class Options:
         return self._fitted[columns]
 
     def best(self, n: int) -> list[Option]:
-        """Best first, each with other columns than the rest. It tries first what promises to lose least."""
+        """The `n` best options, each with other columns than the rest. It tries first what promises to lose least."""
         require_number("The number of alternatives", n, 0, whole=True)
         queue, tried = sorted(self._leads(self.own)), set[frozenset[str]]()
         found = {frozenset(self.own.columns): self.own}
@@ -85,7 +85,7 @@ class Options:
         return pd.DataFrame.from_dict(rows, "index", columns=["stand-in", "extra log loss"]).rename_axis("question")
 
     def _leads(self, option: Option) -> Iterator[tuple[float, list[str]]]:
-        """Each further column to do without, after a guess at the loss: its share of the points' variance goes."""
+        """Each further column to do without, with a guess at the loss from its share of the points' variance."""
         card = option.card
         questions, spreads = card.questions[: card.default_stage], []
         for question, counts in zip(questions, card.answer_counts, strict=False):

@@ -18,7 +18,7 @@ Example:
 
 
 def _lists(_: object, option: Any, pairs: Iterable[str]) -> dict[str, list[str]]:
-    """From options of the form COL=A,B. Those for one column add up."""
+    """The values by column, from options of the form COL=A,B. Those for one column add up."""
     found: dict[str, list[str]] = {}
     for name, sign, text in ([*re.split("([<>]=?|=)", pair, maxsplit=1), "", ""][:3] for pair in pairs):
         if not (name and text):

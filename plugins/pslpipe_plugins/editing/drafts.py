@@ -87,7 +87,7 @@ class Draft:
         return len(self.bands()) + (self.source.kind == "number") + len(self.source.special_values)
 
     def numbered(self) -> Question:
-        """With each band's position as its points, and the next number for "not known"."""
+        """The question with each band's position as its points, and the next number for "not known"."""
         return self.question(np.arange(self.n_bands() + 1)[None], 1.0)
 
     def question(self, points: IntArray, step: float) -> Question:

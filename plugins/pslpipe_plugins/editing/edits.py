@@ -180,7 +180,7 @@ def _joined(questions: Sequence[Question]) -> Question:
 
 
 def changes(old: Card, new: Card) -> list[str]:
-    """In words, for the card's record."""
+    """The differences between the cards in words, for the card's record."""
     before, after = ({q.column: q for q in card.questions[: card.default_stage]} for card in (old, new))
     found = [f"dropped {question.title}" for name, question in before.items() if name not in after]
     for name, question in after.items():

@@ -85,7 +85,7 @@ def _worth(among_others: float, before: float) -> float:
 
 
 def _new_division(draft: Draft, totals: FloatArray, basis: Basis) -> Division:
-    """By what the column adds to the other questions, for the class that it says most about."""
+    """Bands for an added column, from what it adds to the other questions for the class that it says most about."""
     bins, weights = basis.rows.bins, basis.weights
     c, terms = bins.find(draft.source.name), UNGUIDED if basis.labels is None else GUIDED
     by_class: list[tuple[Any, Any, Any]] = []

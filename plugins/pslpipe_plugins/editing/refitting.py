@@ -38,7 +38,10 @@ class Basis(NamedTuple):
 
 
 def learner_for(card: Card, X: Any, added: Collection[Any] = (), **settings: Any) -> Learner:
-    """One that reads the table as the card's own did. It sees the other training columns only if a guide needs them."""
+    """A learner that reads the table as the card's own did.
+
+    It sees the other training columns only if a guide needs them.
+    """
     used, names = card.pipeline.get("settings", {}), Table(X).names
     guide = recorded(card, "guide") and "auto"
     wanted = {names[Table(X).find(name)] for name in (*card.column_named, *added)}

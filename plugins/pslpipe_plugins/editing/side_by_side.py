@@ -21,7 +21,7 @@ FOLDS = 5
 
 
 def side_by_side(options: Options, others: Sequence[Option], run: Run) -> tuple[str, dict[str, Any]]:
-    """As text, and as JSON."""
+    """The comparison of the cards, as text and as JSON."""
     if not others:
         return "There is no other card: no question can be left out.", {"alternatives": []}
     cards = [options.own, *others]
@@ -60,7 +60,7 @@ def side_by_side(options: Options, others: Sequence[Option], run: Run) -> tuple[
 
 
 def _cross_validated(options: Options, cards: Sequence[Option], run: Run) -> Any:
-    """At `[card, figure]`. Each fold searches again, without the columns that the card had to do without."""
+    """The figures at `[card, figure]`. Each fold searches again, without the columns that the card had to do without."""
     recipe, figures = recipe_of(run.estimator, run.sample), []
     sample, scheme = (
         resampled(recipe, run.sample),

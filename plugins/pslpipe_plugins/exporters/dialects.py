@@ -72,7 +72,7 @@ class Dialect:
         return f"CASE WHEN {is_decimal} THEN {self.double(bare)} END"
 
     def _translated(self, template: str, operand: str) -> str:
-        """From PostgreSQL's dialect, with the operand in the place of `x`."""
+        """The template translated from PostgreSQL's dialect, with the operand in the place of `x`."""
         if self.name is not None:
             template = sqlglot.transpile(template, read="postgres", write=self.name)[0]
         return re.sub(r"\bx\b", lambda _: operand, template)

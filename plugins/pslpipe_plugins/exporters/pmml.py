@@ -132,7 +132,7 @@ class Case(NamedTuple):
 
 
 def _cases(lookup: Lookup) -> list[Case]:
-    """For a value that is there. If none is met, the answer is the lookup's `above`."""
+    """The tests for a known value. If none is met, the answer is the lookup's `above`."""
     name = lookup.column
     if lookup.is_number:
         exact = [Case(name, "equal", [number], answer) for number, answer in lookup.numbers.items()]

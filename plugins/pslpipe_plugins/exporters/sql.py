@@ -190,7 +190,7 @@ def _passed_on(columns: Columns) -> Columns:
 
 
 def _select(columns: Columns | Sequence[tuple[str, str]], source: str) -> str:
-    """It is not indented, since users' text may hold line breaks."""
+    """One SELECT. It is not indented, since users' text may hold line breaks."""
     pairs = columns.items() if isinstance(columns, dict) else columns
     listed = ",\n".join(name if name == value else f"{value} AS {name}" for name, value in pairs)
     return f"SELECT\n{listed or '1 AS one'}\nFROM {source} AS source"

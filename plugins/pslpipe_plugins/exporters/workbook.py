@@ -162,7 +162,7 @@ class Calculator:
         return f"INDEX({states},{self._answer(part, cell_of)})"
 
     def _among(self, lookup: Lookup, answers: Mapping[Any, int], value: str, otherwise: str) -> str:
-        """Not by MATCH, which takes a * in a category for a wildcard."""
+        """A formula that looks a value up among the answers. MATCH would take a * in a category for a wildcard."""
         if not answers:
             return otherwise
         keys = self.tables.column(f"{lookup.column}: values", list(answers))
@@ -186,5 +186,5 @@ class Calculator:
             self._formula(f"B{line}", f'IFERROR({found},"{TYPO}")', bold if name in VERDICTS else as_risk)
 
     def _formula(self, cell: str, formula: str, style: Any = None) -> None:
-        """With no stored result, so that every program works it out."""
+        """Write a formula with no stored result, so that every program works it out."""
         self.sheet.write_formula(cell, f"={formula}", style, "")

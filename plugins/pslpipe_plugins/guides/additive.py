@@ -100,7 +100,7 @@ def has_signal(evidence: FloatArray, responses: Sequence[Response]) -> bool:
 
 
 def _responses(rows: CodedRows) -> list[Response]:
-    """One for the event, or one for each of several classes."""
+    """One response for the event, or one for each of several classes."""
     n_classes = len(rows.bins.outcome.classes)
     weights = np.ones(len(rows.labels)) if rows.weights is None else np.ascontiguousarray(rows.weights, dtype=float)
     events = [1] if n_classes == 2 else range(n_classes)

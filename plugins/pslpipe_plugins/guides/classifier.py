@@ -76,7 +76,10 @@ class Classifier:
 
 
 def _at_base_rates(risks: FloatArray, weights: FloatArray, base: FloatArray) -> FloatArray:
-    """With each class's odds scaled until its mean risk is its share of the rows. Class weights, for one, shift them."""
+    """The risks, with each class's odds scaled until their mean is its share of the rows.
+
+    Class weights would shift them.
+    """
     for _ in range(MOST_SCALINGS):
         factors = base / np.maximum(weights @ risks / weights.sum(), 1e-12)
         if np.abs(factors - 1).max() < 1e-4:

@@ -30,7 +30,10 @@ class Run(NamedTuple):
 
 
 def joined_totals(table: RiskTable, limits: Sequence[float], others: Sequence[RiskTable] = ()) -> list[Run]:
-    """No run has risks on both sides of one of the `limits`, and the risks of the `others` are near too."""
+    """Runs of totals with near-equal risks, also among the `others`.
+
+    No run has risks on both sides of one of the `limits`.
+    """
     if len(table.totals) <= FEW_TOTALS:
         return [Run(total, total) for total in table.totals]
     runs, start = [], 0

@@ -11,7 +11,7 @@ MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def usual_range(column: Column) -> str:
-    """That of the training rows, as in "20 to 89". Empty if the card does not know it."""
+    """The training range in words, such as "20 to 89". Empty if the card does not know it."""
     return " to ".join(format_number(float(f"{end:.4g}")) + "%" * column.percent for end in column.range or ())
 
 

@@ -25,7 +25,7 @@ def sides(card: Card) -> tuple[str, str]:
 
 
 def decisions(card: Card) -> tuple[str, str]:
-    """As in "low risk" and "high risk"."""
+    """The words for the decisions below and above the threshold, such as "low risk" and "high risk"."""
     if actions := _actions(card):
         return actions
     below, above = (f"risk {side}" if card.risk_groups else f"{side} risk" for side in sides(card))

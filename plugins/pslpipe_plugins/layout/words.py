@@ -67,5 +67,5 @@ def aligned(rows: Rows, left: Sequence[int] = (0,)) -> str:
 
 
 def column_widths(rows: Rows) -> list[int]:
-    """In a terminal's cells, of which a Japanese character takes two."""
+    """Each column's width in a terminal's cells, of which a Japanese character takes two."""
     return [max(map(wcwidth.width, cells)) for cells in zip(*rows, strict=True)]

@@ -15,7 +15,7 @@ class Rank:
 
 @kernel
 def _misordered_share(events: FloatArray, non_events: FloatArray, risk: FloatArray) -> FloatArray:
-    """For each table, whose risks never fall along it. Not a number without pairs."""
+    """The share of misordered pairs in each table, whose risks never fall along it. NaN without pairs."""
     shares = np.empty(len(events))
     for i in range(len(events)):
         misordered = events_below = tied_events = tied_non_events = n_non_events = 0.0

@@ -50,7 +50,7 @@ class FollowUp:
 
     @property
     def columns(self) -> list[str]:
-        """Those of a file that belong to the outcome, beside the target."""
+        """The columns of a file that belong to the outcome, beside the target."""
         return [self.time or "time"]
 
     def read(self, y: Any, positive: Label | None) -> tuple[Outcome, IntArray]:

@@ -56,7 +56,10 @@ def fit_effects(rows: CodedRows, is_event: FloatArray, offsets: Refresh, least_g
 
 
 def sampled(rows: CodedRows) -> tuple[Any, CodedRows]:
-    """All rows; or of a large table as many of each class, where it has so many, with weights that make up for the rest."""
+    """The rows to fit, and their positions.
+
+    A large table gives an equal sample of each class, weighted back to the whole.
+    """
     labels, weights = rows.labels, np.ones(len(rows.labels)) if rows.weights is None else rows.weights
     if len(labels) <= MOST_FITTED_ROWS:
         return slice(None), attrs.evolve(rows, weights=weights)

@@ -50,7 +50,7 @@ class HazardModel(NamedTuple):
         return found
 
     def risks_by(self, horizon: float, codes: IntArray) -> FloatArray:
-        """From the start."""
+        """Each row's risk of the event from time 0 to the horizon."""
         return incidence(
             self.baselines, self.period, self.relative(codes), np.zeros(codes.shape[1]), self.grid.steps_to(horizon)
         )
@@ -72,7 +72,10 @@ class HazardModel(NamedTuple):
 
 
 def _periods(grid: Grid, weights: FloatArray, horizon: float) -> IntArray:
-    """Each has about as many of the events up to the horizon. The last also takes all later steps."""
+    """Each step's period.
+
+    The periods hold about equally many events up to the horizon, and the last takes all later steps.
+    """
     events = grid.summed(weights * (grid.ends != CENSORED)) * (np.arange(len(grid.edges) + 1) < grid.steps_to(horizon))
     n_periods = int(np.clip(events.sum() // EVENTS_IN_A_PERIOD, 1, MOST_PERIODS))
     places = ((events.cumsum() - events) / events.sum() * n_periods).astype(np.int64).clip(max=n_periods - 1)

@@ -38,7 +38,10 @@ class Grid(NamedTuple):
         return type(self)(self.edges, self.step[rows], self.ends[rows], self.at_risk[rows])
 
     def midway(self) -> Self:
-        """With events in the middle of their steps too, as for Efron's ties. Otherwise the effects come out too weak."""
+        """The grid with events in the middle of their steps, as for Efron's ties.
+
+        Otherwise the effects come out too weak.
+        """
         return self._replace(at_risk=np.where(self.ends == CENSORED, self.at_risk, 0.5))
 
     def summed(self, weights: FloatArray) -> FloatArray:
@@ -58,7 +61,9 @@ class Grid(NamedTuple):
         return np.asarray(baseline.cumsum()[self.step] - (1 - self.at_risk) * baseline[self.step])
 
     def baselines(self, weights: FloatArray, relative: FloatArray) -> FloatArray:
-        """At `[event or competing, step]`, raised so that without any effects the risks are Aalen and Johansen's."""
+        """The baseline hazards at `[event or competing, step]`, scaled so that without effects the risks are Aalen and
+        Johansen's.
+        """
         leaving = (self.summed(weights * (self.ends != CENSORED)) / self.exposed(weights)).clip(1e-12, 1 - 1e-9)
         hazards = [
             self.baseline(end, weights, of_end) for end, of_end in zip((EVENT, COMPETING), relative, strict=True)

@@ -27,7 +27,7 @@ def cumulative_incidence(times: FloatArray, ends: IntArray, weights: FloatArray,
 
 
 def by_group(card: Card, read: Times, until: float, risks: FloatArray, weights: FloatArray, rows: str) -> Further:
-    """By the card's risk groups, or else by thirds of the `risks`."""
+    """The table and plot of the incidence over time, by the card's risk groups or else by thirds of the `risks`."""
     if card.risk_groups:
         names, group = card.risk_groups.names, card.risk_groups.positions(risks)
     else:

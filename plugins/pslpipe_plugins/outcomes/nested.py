@@ -82,7 +82,7 @@ class NestedTarget(Target):
         return Answered.of_rows(answers, shares[None], self.cohort.weights).stage_tables(card.questions)[0]
 
     def _with_certainty(self, card: Card, answers: Any, event: Event, tables: list[RiskTable]) -> tuple[RiskTable, ...]:
-        """At each total, the rows whose outcome is known count for Kish's effective size of their weights."""
+        """The tables with each total's effective size: Kish's, of the weights of the rows whose outcome is known."""
         if event.known is None:
             return tuple(tables)
         weights = 1.0 if self.cohort.weights is None else self.cohort.weights
@@ -99,7 +99,7 @@ class NestedTarget(Target):
 
 
 def _misfits(curves: Sequence[Curve]) -> Iterator[str]:
-    """One total cannot suit events that the columns move in different ways."""
+    """A note for each event whose risks miss the rates seen, as happens if the columns move the events in different ways."""
     for curve in curves:
         table = curve.tables[-1]
         rows, risks = np.add(table.events, table.non_events), np.array(table.risks)

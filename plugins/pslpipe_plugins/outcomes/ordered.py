@@ -92,7 +92,7 @@ class Ordered:
         )
 
     def suggestion(self, y: Any, classes: Sequence[Label]) -> str | None:
-        """For a fit that took these classes as unordered."""
+        """A hint to use --ordinal, if classes that a fit took as unordered look ordered."""
         are_steps = all(isinstance(label, int | float) for label in classes) and np.ptp(np.diff(classes)) == 0
         has_words = len(GRADE_WORDS.intersection(map(cell_key, classes))) >= 2
         if are_steps or has_words or getattr(getattr(y, "dtype", None), "ordered", False):
@@ -174,7 +174,7 @@ def _likelihood(grades: IntArray, n_grades: int, weights: FloatArray) -> tuple[F
 
 
 def _intercepts(odds: FloatArray, grades: IntArray, n_grades: int, weights: FloatArray) -> FloatArray:
-    """At `[grade, 0]`: those with which each grade or above, from the second on, is expected as often as it was seen."""
+    """The intercepts at `[grade, 0]` with which each grade or above, from the second on, is expected as often as it was seen."""
     places = np.rint(np.log(odds) / LOG_ODDS_STEP).astype(int)
     rows = np.bincount(places - places.min(), weights).astype(float)
     log_odds = (places.min() + np.arange(len(rows))) * LOG_ODDS_STEP

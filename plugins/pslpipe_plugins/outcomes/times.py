@@ -28,7 +28,10 @@ class Times(NamedTuple):
 def read_times(
     y: Any, time: str | None, positive: Label | None, censored: list[Label], competing: list[Label] | None
 ) -> Times:
-    """With `competing`, all labels are known from training, and any other is refused."""
+    """The checked times and how they ended.
+
+    With `competing`, all labels are known from training, and any other is refused.
+    """
     frame = pd.DataFrame(y) if isinstance(y, np.ndarray) else y
     if not isinstance(frame, pd.DataFrame) or frame.shape[1] != 2:
         raise DataError("y must be a frame with two columns, the time and the event, or scikit-survival's array.")

@@ -59,7 +59,7 @@ def _scores_for_being_labelled(
 
 
 def _as_numbers(X: Any) -> FloatArray | None:
-    """None for a table with text or gaps, which only the user's pipeline can read."""
+    """The table as an array, or None if it has text or gaps, which only the user's pipeline can read."""
     try:
         numbers = np.asarray(X, dtype=float)
     except TypeError, ValueError:

@@ -58,7 +58,7 @@ class TrueClass(Target):
         return expected_counts(seen, self.prior.share)
 
     def nats(self, seen: CountTables, true: CountTables) -> FloatArray:
-        """Of the labels: their chance levels off at the label frequency, where a logistic curve would go on rising."""
+        """The negative log-likelihood of being labelled, whose chance levels off at the label frequency."""
         frequency = seen.events[0].sum() / true.events[0].sum()
         return seen.nats(frequency * fit_logistic(true).risk)
 

@@ -92,7 +92,7 @@ def _refusal(scores: FloatArray, labelled: BoolArray, highest: float) -> PriorEr
 
 
 def _rounded_up(share: float) -> float:
-    """To two significant digits. Rounded down, the lower end would be refused as a prior."""
+    """The share, rounded up to two significant digits. Rounded down, the lower end would be refused as a prior."""
     scale = 10.0 ** (1 - math.floor(math.log10(share)))
     return math.ceil(round(share * scale, 9)) / scale
 

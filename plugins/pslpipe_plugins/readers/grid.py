@@ -69,7 +69,7 @@ def checked_last(frame: pd.DataFrame, header: Header, options: ReadOptions) -> p
 
 
 def _only_cases(block: Block, header: Header, options: ReadOptions) -> Block:
-    """Without the rows that are empty or skipped, or repeat the header, as where two files were joined."""
+    """The block without the rows that are empty or skipped, or repeat the header, as where two files were joined."""
     kept = ~np.isin(block.row_numbers, list(options.skip_rows))
     kept[_rows_equal_to(block.cells, [""] * len(header.cells))] = False
     if len(header.cells) > 1 and not header.cells[-1].isdigit():

@@ -46,7 +46,7 @@ class Statistical:
 
 
 def _function_for(path: Path, encoding: str | None) -> Any:
-    """By how the file begins, since one from standard input has no name."""
+    """pyreadstat's reader for the file, chosen by its first bytes, since one from standard input has no name."""
     import pyreadstat
 
     with path.open("rb") as stream:

@@ -49,5 +49,5 @@ def _is_large(problem: Problem) -> bool:
 
 
 def _likely_columns(problem: Problem, rules: Sequence[CodedRule]) -> list[int]:
-    """Those whose best rules gain most now: three more than can be taken before the next look."""
+    """The columns whose best rules gain most now: three more than can be taken before the next look."""
     return [choice.rule.column for choice in problem.rank_columns(rules, screened=True)[: SURVEYED_EVERY + 3]]

@@ -108,7 +108,7 @@ def _fixes_other_columns(codes: IntArray, name: str, columns: dict[str, Cells]) 
 
 
 def _refuse_follow_up_time(columns: dict[str, Cells], outcome: str, settled: Collection[str]) -> None:
-    """Those who have the event leave the study early, so the time would predict it without being known in advance."""
+    """Refuse a column that looks like the follow-up time. It would predict the event without being known in advance."""
     pattern = ANY_TIME if EVENT.fullmatch(words_of(outcome)) else FOLLOW_UP_TIME
     for name, cells in columns.items():
         if name not in settled and pattern.fullmatch(words_of(name)) and len(distinct(cells, name)[1]) > 2:

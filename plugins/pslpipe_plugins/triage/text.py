@@ -70,6 +70,9 @@ def _are_people(probe: list[str], hint: Hint, is_many: bool) -> bool:
 
 
 def _are_serial_numbers(probe: list[str]) -> bool:
-    """One prefix and a running number, as in P-0042, or long random tokens. Codes such as I21 and E11 are neither."""
+    """Whether the cells are a prefix and a running number, as in P-0042, or long random tokens.
+
+    Codes such as I21 are neither.
+    """
     matches = [match for match in map(SERIAL.fullmatch, probe) if match]
     return len(matches) >= 0.8 * len(probe) and len({match[1] for match in matches} - {None}) <= 1

@@ -74,7 +74,7 @@ def _described(
 
 
 def _quartiles(values: FloatArray, weights: FloatArray) -> str:
-    """To three digits, so that no row's exact value is shown."""
+    """The median and quartiles in words, to three digits, so that no row's exact value is shown."""
     if not weights.any():
         return "–"
     found = np.quantile(values, [0.5, 0.25, 0.75], weights=weights, method="inverted_cdf")
@@ -101,7 +101,7 @@ def size_for_judging(card: Card, sample: Sample) -> str:
 
 
 def size_for_learning(card: Card, sample: Sample, candidates: Sequence[Column], log_loss: float) -> str:
-    """By Riley's criteria, for a regression on all candidate columns that explains as much as the card does."""
+    """Whether the study is large enough, in words, by Riley's criteria for a regression on all candidate columns."""
     if card.multiclass or card.prior:
         return size_for_judging(card, sample)
     sample = sample.for_judging(card)

@@ -70,7 +70,7 @@ def auc_parts(risks: FloatArray, events: FloatArray, weights: FloatArray) -> Flo
 
 
 def _auc_parts_by_fold(risks: FloatArray, events: FloatArray, weights: FloatArray, folds: IntArray) -> FloatArray:
-    """As the headline does, this ranks only rows that one card scored. Pooling the folds would understate the AUC."""
+    """`auc_parts` within each fold, as for the headline. Pooling the folds would understate the AUC."""
     parts = np.empty(len(risks))
     for fold in np.unique(folds):
         rows = folds == fold
@@ -89,7 +89,10 @@ def is_trained_on(card: Card, sample: Sample) -> bool:
 def _moves(
     card: Card, other: Card, own: FloatArray, theirs: FloatArray, events: FloatArray, weights: FloatArray
 ) -> Section:
-    """By either card's groups or threshold, or else at half and at twice the odds of the average case. `own` is by round."""
+    """The reclassification table, by either card's groups or threshold, or else at half and twice the mean odds.
+
+    `own` is by round.
+    """
     odds = float(weights @ events / (weights @ (1 - events)))
     usual = [float(f"{odds * factor / (1 + odds * factor):.2g}") for factor in (0.5, 2)]
     limits = card.threshold or other.threshold or sorted({min(limit, 0.999) for limit in usual})

@@ -41,7 +41,9 @@ def resampled(recipe: Recipe, sample: Sample) -> Sample:
 
 
 def usual_repeats(card: Card, sample: Sample) -> int:
-    """One, for a PU card too, whose sampler is slow."""
+    """The default rounds of folds: more if events are few, fewer on a large table, and one for a PU card, whose sampler
+    is slow.
+    """
     wanted = np.ceil(ENOUGH_CASES / max(float(sample.class_sizes(card).min()), 1))
     affordable = MOST_CELLS // (len(sample) * len(card.inputs))
     return 1 if card.prior else int(np.clip(min(wanted, affordable), 1, MOST_REPEATS))

@@ -22,7 +22,7 @@ FIRST_DAY = datetime.datetime(2000, 1, 1)  # for a date that names only its mont
 
 
 def dates_in(table: Table, name: str) -> pd.Series[Any] | None:
-    """By row, or None if the column holds no dates."""
+    """The column as dates, or None if it holds none."""
     cells = table.cells(table.find(name))
     if cells.dtype.kind == "M":
         return pd.Series(pd.DatetimeIndex(cells).tz_localize(None))

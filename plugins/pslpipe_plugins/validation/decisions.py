@@ -32,7 +32,7 @@ class HeldOut(NamedTuple):
 
 
 def decision_sections(card: Card, sample: Sample, held_out: HeldOut, rows: str) -> dict[str, Section]:
-    """Those that apply to the card. `rows` says how the rows were held out."""
+    """The tables for the card's threshold and risk groups, if it has any. `rows` says how the rows were held out."""
     if card.threshold is None and card.risk_groups is None:
         return {}
     sample = sample.for_judging(card)

@@ -134,7 +134,7 @@ def _group_in(sample: Sample, card: Card) -> str | None:
 
 
 def relabelled(sample: Sample, positive: str, card: Card) -> Sample:
-    """With the card's own labels, where this table calls the event `positive`."""
+    """The sample with the card's own labels, where this table calls the event `positive`."""
     card.require_two_classes("--positive")
     if kind_of(card):
         raise SettingError("For this kind of card, the outcome must have the labels that it had in training.")

@@ -26,7 +26,7 @@ def figure_names(card: Card, scorers: Sequence[str], sample: Sample) -> list[str
 
 
 def figures(predictions: Predictions, names: Sequence[str], weights: FloatArray | None = None) -> FloatArray:
-    """At `[weighting, figure]`: for the rows' own weights, or for each of a batch of others."""
+    """The figures at `[weighting, figure]`: for the rows' own weights, or for each of a batch of others."""
     calibration = _calibration(predictions, weights) if SLOPE in names else {}
     return np.column_stack(
         [calibration[name] if name in calibration else predictions.scores(name, weights) for name in names]

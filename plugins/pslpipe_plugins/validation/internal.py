@@ -193,7 +193,7 @@ def _stability(cards: Sequence[Card]) -> pd.DataFrame:
 
 
 def _splits(question: Question) -> list[str]:
-    """Its cuts, or the categories that have the most points."""
+    """A question's cuts in words, or the categories that have the most points."""
     if question.source.kind == "number":
         return [f"cut at {format_number(limit.cut)}" for limit in question.limits]
     return [str(max(question.bands, key=lambda band: band.class_points))]

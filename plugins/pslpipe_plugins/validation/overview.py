@@ -31,7 +31,7 @@ def overview(
 
 
 def with_further(result: Validation, sample: Sample, held_out: HeldOut) -> Validation:
-    """With what the card's kind of outcome adds, and what other plugins do."""
+    """The result, plus the sections and plots of the card's kind of outcome and of other plugins."""
     found = [assess(result, sample, held_out) for assess in registry().family("assessments").working()]
     if kind := kind_of(result.card):
         found.append(kind.further(result.card, sample.y, held_out.risks[0, :, 0], sample.row_weights(), result.rows))

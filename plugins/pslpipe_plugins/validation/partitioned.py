@@ -16,7 +16,7 @@ MOST_JUDGED = 500_000  # rows, which are brought to one place
 
 
 def held_out(fitted: Learner, frame: Any, target: str, weight: str | None) -> Validation:
-    """One person's rows stay on one side."""
+    """The figures of a refit on the rows that it did not see. One person's rows stay on one side."""
     group = fitted.group_
     marked = frame.map_partitions(
         _with_lots, group, fitted.settings().random_state, meta=frame._meta.assign(**{LOT: 0.0})

@@ -34,7 +34,10 @@ class Predictions:
 
     @classmethod
     def of(cls, risks: FloatArray, card: Card, sample: Sample, whole: Sample | None = None) -> Self:
-        """From each row's risks. The card's prior holds for the `whole` that the sample is a part of, or else for the sample."""
+        """Predictions from each row's risks.
+
+        The card's prior holds for the `whole` that the sample is part of, or else for the sample.
+        """
         kind, judged, own = kind_of(card), sample.for_judging(card), {}
         if kind and not sample.as_classes:
             parts = kind.figures(sample.y, risks, sample.row_weights())
@@ -103,7 +106,7 @@ def label_frequency(card: Card, sample: Sample) -> float:
 
 
 def predictions_by_stage(card: Card, sample: Sample) -> list[Predictions]:
-    """For stage 0 and each later one."""
+    """The sample's predictions at stage 0 and at each later one."""
     answers = card.answers(sample.X, -1)
     if card.multiclass or kind_of(card):
         return [Predictions.of(risks_for(card, answers[:stage]), card, sample) for stage in range(len(card.stages))]

@@ -46,7 +46,7 @@ class Recipe:
 
 
 def recipe_of(model: Any, sample: Sample) -> Recipe:
-    """For a fitted list, or a card."""
+    """The recipe that remakes a fitted list, or a card."""
     if isinstance(model, Card):
         learner = learner_for(model, sample.X, guide=None, survey_weights=sample.survey)
         reader = reader_for(model, learner)

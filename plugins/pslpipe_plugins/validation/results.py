@@ -91,7 +91,7 @@ class Validation:
         return f"{HEADINGS.get(name, name.capitalize())} {_cell(name, self['performance'].iloc[0])}, {self.rows}."
 
     def with_dropped(self, n_rows: int) -> Validation:
-        """With a count of the rows that had no outcome, and were left out before it."""
+        """The result with a count of the rows that had no outcome, and were left out before it."""
         note = f"{n_rows:,} more row(s) had no outcome, and were left out."
         return (
             attrs.evolve(self, cohort=self.cohort | {"dropped": n_rows}, notes=[*self.notes, note]) if n_rows else self

@@ -83,7 +83,7 @@ class Sample:
         return self._encoded[card.outcome]
 
     def for_judging(self, card: Card) -> Self:
-        """With two classes for any other kind of outcome, and with the weights that allow for what is not known of it."""
+        """The sample as two classes, for any other kind of outcome, with weights that make up for unknown outcomes."""
         if self.as_classes or (kind := kind_of(card)) is None:
             return self
         for known_card, judged in self._judged:
@@ -107,7 +107,7 @@ class Sample:
         return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
     def grouped_by(self, name: str | None) -> Self:
-        """With the groups that a column gives, unless there are some already."""
+        """The sample with the groups that a column gives, unless it has some already."""
         if name is None or self.groups is not None:
             return self
         table = Table(self.X)
@@ -148,7 +148,7 @@ class Sample:
         return attrs.evolve(self.take(np.repeat(np.arange(len(self)), copies)), weights=shares)
 
     def with_categories(self, columns: Sequence[Column]) -> Self:
-        """With the text of these columns as pandas categories, which each refit then reads far sooner."""
+        """The sample with these columns' text as pandas categories, which each refit reads far sooner."""
         if not isinstance(self.X, pd.DataFrame):
             return self
         names = {column.name for column in columns if column.kind != "number"}
@@ -156,16 +156,16 @@ class Sample:
         return attrs.evolve(self, X=self.X.astype(dict.fromkeys(texts, "category"))) if texts else self
 
     def at_rate(self, card: Card, rate: float | None) -> Self:
-        """With the weights that undo a down-sampling, given the true `rate` of events."""
+        """The sample with the weights that undo a down-sampling, given the true `rate` of events."""
         if rate is None:
             return self
         require_number("The event rate", rate, 1e-9, 1 - 1e-9)
         return attrs.evolve(self, weights=at_event_rate(self.row_weights(), self.labels(card), rate), survey=True)
 
     def counted(self, card: Card | None) -> Self:
-        """Without the rows of weight 0, and with weights whose sum says how many rows' worth of evidence there is.
+        """The sample without rows of weight 0, and with weights that sum to its effective size.
 
-        `card` is None if the rows have no outcomes.
+        `card` is None if it has no outcomes.
         """
         if self.weights is None:
             return self

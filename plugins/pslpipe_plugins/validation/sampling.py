@@ -15,7 +15,7 @@ def event_rate_of(card: Card) -> float | None:
 
 
 def require_rate(card: Card, labels: IntArray, assumes_sampled: bool) -> None:
-    """For unweighted rows whose true rate was not given. Refuses those that look unlike what would be assumed of them."""
+    """Refuse unweighted rows without a given true rate, if their share of events is unlike what would be assumed of them."""
     rate, rows = event_rate_of(card), card.effective_rows
     if rate is None or rows is None or card.pipeline.get("weights"):
         return

@@ -45,7 +45,9 @@ class Share(NamedTuple):
 
 
 def ratio_with_interval(upper: Share, lower: Share) -> tuple[float, float, float]:
-    """By the normal approximation to its logarithm, with half a case added to each count."""
+    """The ratio of two shares and its interval, by the normal approximation to its logarithm, with half a case added to
+    each count.
+    """
     if not (upper.n and lower.n and upper.value + lower.value):
         return np.nan, np.nan, np.nan
     hits, rows = np.array([[share.value * share.n + 0.5, share.n + 0.5] for share in (upper, lower)]).T

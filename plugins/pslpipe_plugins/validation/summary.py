@@ -28,7 +28,7 @@ from pslpipe_plugins.validation.sample import Sample
 
 
 def summary(estimator: Any, sample: Sample, n_folds: int, repeats: int | None) -> tuple[str, dict[str, Any]]:
-    """As text, and as JSON."""
+    """The short cross-validation, as text and as JSON."""
     recipe = recipe_of(estimator, sample)
     card, sample, folds = recipe.card, resampled(recipe, sample), []
     repeats = repeats or usual_repeats(card, sample)
