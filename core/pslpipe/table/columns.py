@@ -68,7 +68,7 @@ class Column:
         return self.name
 
     @cached_property
-    def special_column(self) -> SpecialColumn:
+    def special_column(self) -> "SpecialColumn":  # noqa: UP037, attrs evaluates it before that class exists
         categories = ("", *(special.value for special in self.special_values))
         return SpecialColumn(self.name + SPECIAL, "category", categories, cost=self.cost)
 
