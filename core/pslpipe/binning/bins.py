@@ -80,7 +80,7 @@ class Bins:
         return np.array([column.kind == "category" and not column.ordered for column in self.columns], bool)
 
     @cached_property
-    def whole(self) -> Span:
+    def full_span(self) -> Span:
         starts = np.concatenate([[0], np.cumsum(self.sizes)])
         column = np.repeat(np.arange(len(self.columns)), self.sizes)
         rank, n_bins = np.arange(starts[-1]) - starts[column], self.sizes[column] - 1
@@ -106,12 +106,14 @@ class Bins:
 
     def starts(self, columns: IntArray) -> IntArray:
         """Where each of these columns' bins begin when they stand end to end, and where the last one's end."""
-        return self.whole.starts if len(columns) == len(self.columns) else np.append(0, np.cumsum(self.sizes[columns]))
+        return (
+            self.full_span.starts if len(columns) == len(self.columns) else np.append(0, np.cumsum(self.sizes[columns]))
+        )
 
     def span(self, columns: IntArray) -> Span:
         if len(columns) == len(self.columns):
-            return self.whole
-        whole, sizes, starts = self.whole, self.sizes[columns], self.starts(columns)
+            return self.full_span
+        whole, sizes, starts = self.full_span, self.sizes[columns], self.starts(columns)
         positions = np.arange(starts[-1]) + np.repeat(whole.starts[columns] - starts[:-1], sizes)
         column = whole.column[positions]
         unordered = np.flatnonzero(self.is_category[column] & (positions < whole.starts[column + 1] - 1))

@@ -1,4 +1,4 @@
-from .options import CARD as CARD
+from .options import EXISTING_FILE as EXISTING_FILE
 from .options import READING as READING
 from .options import decides as decides
 from .options import makes_card as makes_card

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-CARD = click.Path(exists=True, dir_okay=False)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False)
 
 
 def _renamed(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[int, str]:
@@ -140,7 +140,9 @@ FOR_USE = [
         ["--min-sensitivity"], type=float, metavar="S", help="Choose the highest threshold with this sensitivity."
     ),
     click.Option(["--risk-groups"], callback=_risk_groups, metavar="R,R", help="The limits of groups, as in 0.05,0.2."),
-    click.Option(["--labels"], type=CARD, metavar="FILE", help="A table of column,label,unit,values, for the card."),
+    click.Option(
+        ["--labels"], type=EXISTING_FILE, metavar="FILE", help="A table of column,label,unit,values, for the card."
+    ),
 ]
 
 

@@ -40,6 +40,9 @@ class CodedRows:
         codes = rows.codes if np.array_equal(finer.sizes, bins.sizes) else finer.encode(values, n_jobs)
         return cls(finer, codes, rows.labels, weights, n_jobs)
 
+    def row_weights(self) -> FloatArray:
+        return np.ones(len(self.labels)) if self.weights is None else self.weights
+
     def gathered(self) -> Self:
         return self
 
@@ -60,7 +63,7 @@ class CodedRows:
         weights = shares if self.weights is None else shares * self.weights[:, None]
         return type(self)(self.bins, np.tile(self.codes, n_classes), labels, weights.T.ravel(), self.n_jobs)
 
-    def with_shares(self, shares: FloatArray) -> Self:
+    def with_mixed_labels(self, shares: FloatArray) -> Self:
         """As `with_soft_labels`, but for two classes a row that is wholly of one comes only once."""
         if shares.shape[1] > 2:
             return self.with_soft_labels(shares)

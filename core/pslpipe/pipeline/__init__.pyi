@@ -2,9 +2,9 @@ from .building import final_risks as final_risks
 from .building import risk_tables as risk_tables
 from .fitting import Fit as Fit
 from .fitting import fit_card as fit_card
-from .fitting import groundwork as groundwork
+from .fitting import prepare_fit as prepare_fit
 from .fixed_rules import card_from_questions as card_from_questions
-from .guides import real_share as real_share
+from .guides import blend as blend
 from .outcomes import Target as Target
 from .parameters import ComponentParameters as ComponentParameters
 from .parameters import remember_inputs as remember_inputs

@@ -80,7 +80,7 @@ def _binned_in_memory(settings: Settings, planner: Planner, cohort: Cohort) -> t
     return rows, Target() if kind is None else kind.target(cohort, rows, settings)
 
 
-def groundwork(settings: Settings, planner: Planner, cohort: Cohort) -> tuple[CodedRows, Target, SoftLabels | None]:
+def prepare_fit(settings: Settings, planner: Planner, cohort: Cohort) -> tuple[CodedRows, Target, SoftLabels | None]:
     """The fit up to its search: the binned rows, their target, and the soft labels that it would search on, if any."""
     rows, target = _binned_in_memory(settings, planner, cohort)
     return rows, target, _task(settings, rows, target).labels
@@ -90,7 +90,7 @@ def _task(settings: Settings, seen: Any, target: Target) -> Task:
     constraints, policy = settings.constraints(seen.bins), settings.policy()
     guide = settings.guide_for(seen)
     if guide is None:
-        data = seen if target.soft_labels is None else seen.with_shares(target.soft_labels.shares)
+        data = seen if target.soft_labels is None else seen.with_mixed_labels(target.soft_labels.shares)
         return Task(data, constraints, policy, False, target.soft_labels)
     rows, required = seen.gathered(), [int(slot.columns[0]) for slot in constraints.prefix]
     labels, share = guided(guide, rows, target.soft_labels, target.guidance, required, policy)

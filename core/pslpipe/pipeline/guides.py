@@ -79,16 +79,22 @@ def guided(
         if not isinstance(found, SoftLabels) or found.shares.shape != (len(shown.labels), n_classes):
             raise PluginError(f"{name_of(guide)} must return SoftLabels, with a share for each row and class.")
     shares = found.shares.reshape(-1, n_rows, n_classes).mean(axis=0) if labels else found.shares
-    share = real_share(real, shares, rows.weights, policy)
-    return attrs.evolve(found, shares=shares + share * (real - shares)), share
+    blended, share = blend(real, shares, rows.weights, policy)
+    return attrs.evolve(found, shares=blended), share
 
 
-def real_share(real: FloatArray, shares: FloatArray, weights: FloatArray | None, policy: SearchPolicy) -> float:
-    """The say that the `real` labels get beside a guide's `shares`, by the nats that those gain on them."""
+def blend(
+    real: FloatArray, shares: FloatArray, weights: FloatArray | None, policy: SearchPolicy
+) -> tuple[FloatArray, float]:
+    """A guide's `shares[row, class]` mixed with the `real` labels, and the weight of those in the mixture.
+
+    That weight is g / (g + blend_nats), where g is the guide's gain in log-likelihood over the base rate.
+    """
     weighted = real if weights is None else real * weights[:, None]
     by_class = np.maximum(np.ones(len(real)) @ weighted, 1e-300)
     gain = np.vdot(weighted, np.log(np.maximum(shares, 1e-12))) - by_class @ np.log(by_class / by_class.sum())
-    return float(max(gain, 0) / (max(gain, 0) + policy.blend_nats))
+    share = float(max(gain, 0) / (max(gain, 0) + policy.blend_nats))
+    return shares + share * (real - shares), share
 
 
 def within_guidance(constraints: Constraints, labels: SoftLabels) -> Constraints:

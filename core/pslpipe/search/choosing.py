@@ -87,7 +87,7 @@ class Chooser:
         for position in map(self.candidates.position_of, rules):
             if position is not None:
                 estimates[position] = -np.inf
-        if quota.shortlist and self.directions.bind:  # only the sign that the screen found will be tried
+        if quota.shortlist and self.directions.any_set:  # only the sign that the screen found will be tried
             allowed = self.directions.allow(self.candidates, np.arange(len(estimates)), screen.direction[0, :, None])
             estimates[~allowed[:, 0]] = -np.inf
         if self.slot.is_required and np.isfinite(estimates[:-1]).any():
@@ -131,7 +131,7 @@ class Chooser:
         trials = try_points(candidates, self.judge, positions, sizes, 0)
         if not slot.is_symmetric:
             trials.loss[~in_score_set(candidates, slot, self.bins, positions, trials.points[0])] = np.inf
-        if self.directions.bind:
+        if self.directions.any_set:
             trials.loss[~self.directions.allow(candidates, positions, trials.points[0])] = np.inf
         return trials
 
@@ -154,7 +154,7 @@ class Chooser:
             points=tuple(points),
             missing=tuple(round(value * share) for value in points),
             share=share,
-            multiplicity=float(span.multiplicity[position] + self.policy.fine_multiplicity * span.fine[position]),
+            multiplicity=float(self.policy.multiplicities(span)[position]),
             penalty=float(self._penalties[position]),
             place=self.slot.place,
         )

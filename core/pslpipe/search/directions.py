@@ -39,7 +39,7 @@ class Directions:
         return cls(by_column)
 
     @cached_property
-    def bind(self) -> bool:
+    def any_set(self) -> bool:
         """Whether any column has one."""
         return bool(self.by_column.any())
 

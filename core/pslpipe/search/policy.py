@@ -84,7 +84,7 @@ class SearchPolicy:
         """
         return (np.minimum(share, 1 - share) < min(self.least_rows / weight, 1 / 20)) & (share < 1)
 
-    def is_worth_a_line(
+    def gains_enough(
         self, rule: CodedRule, gain: float, nats: float, base: tuple[float, float], n_columns: int
     ) -> bool:
         """Whether a rule that gains so much, and leaves `nats`, may join the card. `base` is stage 0's nats and weight."""

@@ -99,7 +99,7 @@ class Problem:
         if not self._judge.follows_likelihood:
             gain = max(gain, (loss - choice.loss) / max(self._judge.loss_per_nat, TIE / self.weight))
         base = self._judge.base_nats, self.weight
-        return self._policy.is_worth_a_line(choice.rule, gain, choice.nats, base, len(self.bins.columns))
+        return self._policy.gains_enough(choice.rule, gain, choice.nats, base, len(self.bins.columns))
 
     def has_prefix(self, rules: Rules) -> bool:
         """Whether the rules fill every place of the user's prefix."""
@@ -197,7 +197,7 @@ class Problem:
 
     def _blocks(self, columns: IntArray, n_totals: int) -> Iterator[IntArray]:
         """Runs of columns whose counts take a bounded amount of memory."""
-        if len(columns) and len(self.bins.whole.column) * 2 * n_totals <= BLOCK_CELLS:
+        if len(columns) and len(self.bins.full_span.column) * 2 * n_totals <= BLOCK_CELLS:
             yield columns
             return
         cells = np.cumsum(self.bins.sizes[columns]) * (2 * n_totals)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pslpipe import Card, Condition, DataError, Learner, Question, Rule, SettingError
 from pslpipe.card import whole_steps
-from pslpipe.pipeline import card_from_questions, groundwork, with_weights_noted
+from pslpipe.pipeline import card_from_questions, prepare_fit, with_weights_noted
 from pslpipe.table import Caption, Cohort, Column, Table
 from pslpipe_plugins.cascadize.items import Item, read_items
 from pslpipe_plugins.cascadize.ranges import without_ranges
@@ -59,7 +59,7 @@ def cascadize(
     items = [item._replace(column=name) for name, item in zip(names, items, strict=True)]
     step = whole_steps([item.points for item in items]) * (-1 if higher_is_safer else 1)
     questions = [_question(together, cohort, step) for together in _by_question(items)]
-    target = None if outcome is None else groundwork(settings, settings.planner(), cohort)[1]
+    target = None if outcome is None else prepare_fit(settings, settings.planner(), cohort)[1]
     card = card_from_questions(questions, cohort, target, reorder=True, **components)
     _refuse_if_reversed(card)
     card = attrs.evolve(

@@ -5,14 +5,14 @@ from typing import Any
 import click
 
 from pslpipe import registry
-from pslpipe.cli import CARD, check_outputs, takes_stage
+from pslpipe.cli import EXISTING_FILE, check_outputs, takes_stage
 from pslpipe.files import atomic_path
 from pslpipe_plugins.commands.settings import assigned
 
 
 @takes_stage
 @click.command()
-@click.argument("card", type=CARD)
+@click.argument("card", type=EXISTING_FILE)
 @click.option("--to", metavar="NAME", help="An exporter from `pslpipe plugins`, such as sql.  [default: by --out]")
 @click.option(
     "--set", "assignments", multiple=True, metavar="NAME=VALUE", help="An exporter's option, as in table=visits."

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pslpipe.cli import CARD, check_outputs, decides, reads_tables, takes_stage
+from pslpipe.cli import EXISTING_FILE, check_outputs, decides, reads_tables, takes_stage
 
 if TYPE_CHECKING:
     from pslpipe import ReadOptions
@@ -15,7 +15,7 @@ CHUNK_ROWS = 50_000
 @decides
 @takes_stage
 @click.command()
-@click.argument("card_file", metavar="CARD", type=CARD)
+@click.argument("card_file", metavar="CARD", type=EXISTING_FILE)
 @click.argument("data")
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
 @click.option(

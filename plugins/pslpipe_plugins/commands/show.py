@@ -1,11 +1,11 @@
 import click
 
-from pslpipe.cli import CARD, takes_threshold
+from pslpipe.cli import EXISTING_FILE, takes_threshold
 
 
 @takes_threshold
 @click.command()
-@click.argument("card", type=CARD)
+@click.argument("card", type=EXISTING_FILE)
 @click.option("--max-stage", type=int, help="Print this many questions; -1 is all.  [default: the card's stage]")
 @click.option("--grid", is_flag=True, help="Add the risk at every total of every stage.")
 def show(card: str, max_stage: int | None, grid: bool, threshold: float | None) -> None:

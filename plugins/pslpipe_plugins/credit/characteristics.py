@@ -9,7 +9,7 @@ from scipy.optimize import isotonic_regression
 
 from pslpipe import FloatArray, IntArray, Question, SoftLabels
 from pslpipe.counts import CodedRows
-from pslpipe.pipeline import Settings, real_share, source_of
+from pslpipe.pipeline import Settings, blend, source_of
 from pslpipe.table import Cohort, Column
 from pslpipe_plugins.banding.divisions import Terms, division_by
 from pslpipe_plugins.banding.effects import fit_effects
@@ -73,7 +73,7 @@ def characteristics(
 ) -> tuple[list[Characteristic], SoftLabels]:
     """The characteristics, strongest first, and the labels that their log odds were fitted to."""
     bins, constraints = rows.bins, settings.constraints(rows.bins)
-    weights = np.ones(len(rows.labels)) if rows.weights is None else rows.weights
+    weights = rows.row_weights()
     required, is_bad = [int(slot.columns[0]) for slot in constraints.prefix], rows.labels.astype(float)
     guide = Additive(monotone_within=MONOTONE_WITHIN)
     (model,), design, _, directions = guide.fit(rows, [Response(rows.codes, is_bad, weights)], required)
@@ -92,13 +92,12 @@ def characteristics(
             effects, curvatures = (values[first : first + len(effects)] for values in (model.effects, model.curvatures))
         if directions[c]:
             effects = isotonic_regression(effects, weights=curvatures + 1e-9, increasing=directions[c] > 0).x
-        shares = np.bincount(rows.codes[c], _population(cohort), bins.sizes[c])[:-1] / _population(cohort).sum()
+        shares = np.bincount(rows.codes[c], cohort.row_weights(), bins.sizes[c])[:-1] / cohort.row_weights().sum()
         division = division_by(bins, c, effects, curvatures, shares, Terms(CUT_COST, FINE_COST, least_share, max_bands))
         found.append(Characteristic(source_of(bins, c), division, int(directions[c])))
 
     risks = np.column_stack([1 / (1 + model.odds), model.odds / (1 + model.odds)])
-    real = np.eye(2)[rows.labels]
-    labels = SoftLabels(risks + real_share(real, risks, weights, settings.policy()) * (real - risks))
+    labels = SoftLabels(blend(np.eye(2)[rows.labels], risks, weights, settings.policy())[0])
     wanted = {bins.columns[c].name for c in (*required, *np.flatnonzero(constraints.directions.by_column))}
     while True:
         _fit(found, cohort, labels.shares[:, 1].copy(), weights, settings.missing_choices(bins), per_log_odds)
@@ -114,10 +113,6 @@ def characteristics(
         if np.ptp(np.rint(one.log_odds * per_log_odds)) or bins.position_of[one.source.name] in required
     ]
     return kept or found[:1], labels
-
-
-def _population(cohort: Cohort) -> FloatArray:
-    return np.ones(len(cohort.labels)) if cohort.weights is None else cohort.weights
 
 
 def _fit(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pslpipe import SettingError
-from pslpipe.cli import CARD, check_outputs, makes_card, notice, reads_tables, takes_weights
+from pslpipe.cli import EXISTING_FILE, check_outputs, makes_card, notice, reads_tables, takes_weights
 
 if TYPE_CHECKING:
     from pslpipe import ReadOptions
@@ -44,7 +44,7 @@ def _steps(context: object, option: Any, texts: tuple[str, ...]) -> Any:
 @makes_card
 @takes_weights
 @click.command(epilog=EXAMPLE)
-@click.argument("card_file", metavar="CARD", type=CARD)
+@click.argument("card_file", metavar="CARD", type=EXISTING_FILE)
 @click.argument("data")
 @click.option(
     "--cut",

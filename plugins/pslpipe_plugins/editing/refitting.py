@@ -10,7 +10,7 @@ import pandas as pd
 from pslpipe import Card, DataError, Learner, Question, SoftLabels
 from pslpipe.binning import Planner
 from pslpipe.counts import CodedRows
-from pslpipe.pipeline import Target, card_from_questions, groundwork, recorded
+from pslpipe.pipeline import Target, card_from_questions, prepare_fit, recorded
 from pslpipe.table import Cohort, Table
 from pslpipe_plugins.validation.kinds import kind_of
 
@@ -34,7 +34,7 @@ class Basis(NamedTuple):
 
     @property
     def weights(self) -> Any:
-        return np.ones(len(self.rows.labels)) if self.rows.weights is None else self.rows.weights
+        return self.rows.row_weights()
 
 
 def learner_for(card: Card, X: Any, added: Collection[Any] = (), **settings: Any) -> Learner:
@@ -105,7 +105,7 @@ def basis_for(
     cohort = attrs.evolve(
         cohort, outcome=attrs.evolve(cohort.outcome, name=card.outcome.name, caption=card.outcome.caption)
     )
-    rows, target, labels = groundwork(learner.settings(), planner, cohort)
+    rows, target, labels = prepare_fit(learner.settings(), planner, cohort)
     # A guide that finds no signal would flatten a card that the user has asked for.
     has_signal = labels is not None and (labels.columns is None or len(labels.columns) > 0)
     return Basis(cohort, rows, target, labels if has_signal else None)

@@ -39,7 +39,7 @@ class Classifier:
     random_state: int = number_option(0, 0, whole=True)
 
     def __call__(self, rows: CodedRows, required: Sequence[int] = ()) -> SoftLabels:
-        weights = np.ones(len(rows.labels)) if rows.weights is None else rows.weights
+        weights = rows.row_weights()
         base = np.bincount(rows.labels, weights, len(rows.bins.outcome.classes)) / weights.sum()
         risks = _at_base_rates(self._out_of_sample(_features(rows), rows, weights), weights, base)
         of_label = risks[np.arange(len(weights)), rows.labels] / base[rows.labels]

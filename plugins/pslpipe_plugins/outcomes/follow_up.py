@@ -73,7 +73,7 @@ class FollowUp:
     def target(self, cohort: Cohort, rows: CodedRows, settings: Settings) -> Target:
         positive = cohort.outcome.caption.code_of(settings.positive) or settings.positive
         read, horizons = self._times(cohort.y, positive), sorted(self.horizon, reverse=True)
-        weights = np.ones(len(read.times)) if cohort.weights is None else cohort.weights
+        weights = cohort.row_weights()
         is_large = self._by(read, horizons[0]).sum() >= ENOUGH_EVENTS
         grid = Grid.of(read.times, read.ends, horizons, until=horizons[0] if is_large else np.inf)
         model = HazardModel.fit(rows, grid, horizons[0])
@@ -112,7 +112,7 @@ class FollowUp:
         return np.asarray((read.ends == EVENT) & (read.times <= horizon), np.uint8)
 
     def _words(self, read: Times, cohort: Cohort) -> dict[str, Any]:
-        horizon, weights = self.horizon[0], np.ones(len(read.times)) if cohort.weights is None else cohort.weights
+        horizon, weights = self.horizon[0], cohort.row_weights()
         is_early = read.times < horizon
         counts = {"events by then": cohort.labels, "lost earlier": is_early & (read.ends == CENSORED)}
         notes = []

@@ -7,7 +7,7 @@ import numpy as np
 
 from pslpipe import FloatArray, IntArray, SoftLabels, kernel
 from pslpipe.counts import CodedRows
-from pslpipe.pipeline import Settings, real_share
+from pslpipe.pipeline import Settings, blend
 from pslpipe_plugins.guides.additive import Additive
 from pslpipe_plugins.guides.backfitting import Refresh, Response
 
@@ -43,9 +43,8 @@ def guides(settings: Settings, rows: CodedRows) -> bool:
 
 
 def blended(real: FloatArray, guide: FloatArray, weights: FloatArray, settings: Settings) -> FloatArray:
-    """As the search's labels are."""
-    share = real_share(soft_labels_of(real).shares, soft_labels_of(guide).shares, weights, settings.policy())
-    return guide + share * (real - guide)
+    """Each row's share in the event, mixed from the real one and the guide's as the search's labels are."""
+    return blend(soft_labels_of(real).shares, soft_labels_of(guide).shares, weights, settings.policy())[0][:, 1]
 
 
 def fit_effects(rows: CodedRows, is_event: FloatArray, offsets: Refresh, least_gain: float = 0.0) -> Effects:
@@ -60,7 +59,7 @@ def sampled(rows: CodedRows) -> tuple[Any, CodedRows]:
 
     A large table gives an equal sample of each class, weighted back to the whole.
     """
-    labels, weights = rows.labels, np.ones(len(rows.labels)) if rows.weights is None else rows.weights
+    labels, weights = rows.labels, rows.row_weights()
     if len(labels) <= MOST_FITTED_ROWS:
         return slice(None), attrs.evolve(rows, weights=weights)
     sizes = np.bincount(labels)

@@ -67,7 +67,7 @@ class Ordered:
     def target(self, cohort: Cohort, rows: CodedRows, settings: Settings) -> Target:
         order, grades = self._grades(cohort.y)
         main = self._main(order, grades, cohort.outcome.caption.code_of(settings.positive) or settings.positive)
-        weights = np.ones(len(grades)) if cohort.weights is None else cohort.weights
+        weights = cohort.row_weights()
         chances = guidance = None
         if guides(settings, rows):
             some, sample = sampled(rows)

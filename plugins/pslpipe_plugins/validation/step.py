@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pslpipe import DataError, SettingError
-from pslpipe.cli import CARD, notice, progress
+from pslpipe.cli import EXISTING_FILE, notice, progress
 from pslpipe.files import atomic_write
 from pslpipe_plugins.plotting import REPORT_EXTRA
 
@@ -20,7 +20,10 @@ SHARED = [
     ),
     click.Option(["--by"], metavar="COL", help="Give results for each subgroup of this column too."),
     click.Option(
-        ["--compare"], type=CARD, metavar="CARD", help="Judge this card on the same rows, and give the differences."
+        ["--compare"],
+        type=EXISTING_FILE,
+        metavar="CARD",
+        help="Judge this card on the same rows, and give the differences.",
     ),
     click.Option(["--scorer", "scorers"], multiple=True, metavar="NAME", help="Report this scorer too."),
 ]
