@@ -216,5 +216,5 @@ def test_the_effects_are_a_ridge_regressions():
     answers = np.array([X.age // 30, X.smoker == "yes"], int)
     found = fit_effects(answers, [3, 2], Y.to_numpy(float), np.ones(len(Y)), ridge=2.0)
     dummies = pd.get_dummies(pd.DataFrame(answers.T).astype(str))
-    expected = LogisticRegression(C=0.5, tol=1e-9).fit(dummies, Y)
+    expected = LogisticRegression(alpha=2, tol=1e-9).fit(dummies, Y)
     assert np.concatenate(found.by_question) == pytest.approx(expected.coef_[0], abs=0.01)

@@ -61,7 +61,7 @@ def test_outside_figures_match_scikit_learn():
     found, log_odds = result["stages"].loc[PSL.best_stage_], np.log(p / (1 - p))
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(TRUTH, p, sample_weight=weights))
     assert found["brier"] == pytest.approx(metrics.brier_score_loss(TRUTH, p, sample_weight=weights))
-    slope = LogisticRegression(C=1e9, tol=1e-9).fit(log_odds[:, None], TRUTH, weights).coef_.item()
+    slope = LogisticRegression(alpha=1e-9, tol=1e-9).fit(log_odds[:, None], TRUTH, weights).coef_.item()
     assert found["calibration-slope"] == pytest.approx(slope, abs=1e-4)
     assert weights @ (1 / (1 + np.exp(-log_odds - found["calibration-intercept"]))) == pytest.approx(weights @ TRUTH)
     smokers = NEW.smoker == "yes"

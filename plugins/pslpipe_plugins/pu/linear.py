@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from pslpipe import BoolArray, FloatArray
 
 FOLDS = 5
-INVERSE_PENALTY = 0.05
+PENALTY = 20.0
 
 
 def linear_log_odds(X: FloatArray, labelled: BoolArray, seed: int) -> FloatArray:
@@ -18,5 +18,8 @@ def linear_log_odds(X: FloatArray, labelled: BoolArray, seed: int) -> FloatArray
     features = ndtri(rankdata(X, axis=0) / (len(X) + 1))
     features -= features.mean(axis=0)
     folds = StratifiedKFold(min(FOLDS, int(labelled.sum())), shuffle=True, random_state=seed)
-    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=500)
-    return np.asarray(cross_val_predict(model, features, labelled, cv=folds, method="decision_function"))
+    # Lighter rows are a stronger penalty, and scikit-learn's own parameter for it is being renamed.
+    model, weights = LogisticRegression(max_iter=500), {"sample_weight": np.full(len(X), 1 / PENALTY)}
+    return np.asarray(
+        cross_val_predict(model, features, labelled, cv=folds, params=weights, method="decision_function")
+    )

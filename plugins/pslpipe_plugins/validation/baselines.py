@@ -33,16 +33,17 @@ def baseline_risks(card: Card, planner: CohortReader, train: Sample, test: Sampl
     boosting = HistGradientBoostingClassifier(
         max_leaf_nodes=8, max_iter=200 if enough else 20, early_stopping=enough, random_state=0
     )
-    regression = LogisticRegression(max_iter=500, warm_start=True)
+    regression, weights = LogisticRegression(max_iter=500, warm_start=True), cohort.row_weights()
 
     def slopes_at(ridge: float) -> FloatArray:
-        return np.asarray(regression.set_params(C=1 / ridge).fit(known, cohort.labels, cohort.weights).coef_)
+        # Lighter rows are a stronger penalty, and scikit-learn's own parameter for it is being renamed.
+        return np.asarray(regression.fit(known, cohort.labels, weights / ridge).coef_)
 
-    sizes = np.bincount(cohort.labels, cohort.weights)
-    for name, model in {"logistic regression": regression, "gradient boosting": boosting}.items():
-        with threadpool_limits(1):  # folds run side by side, and OpenMP crawls when it must share cores
-            if model is regression:
-                model.set_params(C=1 / chosen_ridge(slopes_at, known, np.mean(sizes * (1 - sizes / sizes.sum()))))
-            risks = model.fit(known, cohort.labels, sample_weight=cohort.weights).predict_proba(new)
+    sizes = np.bincount(cohort.labels, weights)
+    with threadpool_limits(1):  # folds run side by side, and OpenMP crawls when it must share cores
+        slopes_at(chosen_ridge(slopes_at, known, np.mean(sizes * (1 - sizes / sizes.sum()))))
+        boosting.fit(known, cohort.labels, sample_weight=cohort.weights)
+        risks = {"logistic regression": regression.predict_proba(new), "gradient boosting": boosting.predict_proba(new)}
+    for name, by_class in risks.items():
         # Rounded a hair, so that equal risks merge and the intervals' cost does not grow with the rows.
-        yield name, expit(logit(risks[:, list(card.outcome.scored)]).round(2))
+        yield name, expit(logit(by_class[:, list(card.outcome.scored)]).round(2))

@@ -96,7 +96,7 @@ def test_logistic_fits_match_scikit_learn():
     features, (events, non_events) = rng.normal(size=(6, 40, 3)), rng.integers(0, 9, (2, 6, 40)).astype(float)
     found = fit_logistic(CountTables(np.arange(40), events, non_events), features, ridge=1e-9, rising=False)
     for i, design in enumerate(features):
-        reference = LogisticRegression(C=1e9, tol=1e-10).fit(
+        reference = LogisticRegression(alpha=1e-9, tol=1e-10).fit(
             np.vstack([design, design]), np.repeat([0, 1], 40), np.append(non_events[i], events[i])
         )
         assert found.slopes[i] == pytest.approx(reference.coef_[0], abs=1e-5)

@@ -27,7 +27,12 @@ def files(cli):
 
 @pytest.mark.parametrize(
     ("name", "read"),
-    [("a.parquet", pd.read_parquet), ("a.XLSX", pd.read_excel), ("a.tsv", pd.read_table), ("a.csv.gz", pd.read_csv)],
+    [
+        ("a.parquet", pd.read_parquet),
+        ("a.XLSX", lambda name: pd.read_excel(name, engine="openpyxl")),
+        ("a.tsv", pd.read_table),
+        ("a.csv.gz", pd.read_csv),
+    ],
 )
 def test_a_table_is_written_in_the_format_of_its_name(cli, name, read):
     cli("predict", "card.json", "data.csv", "--keep", "marker", "--out", name)
