@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import time
-import venv
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,7 @@ PEERS = {
     "optbinning": ["optbinning==1.0.*"],
     "pulearn": ["pulearn==0.2.0", "pandas"],
 }
+NEED_OLD_PYTHON = {"fasterrisk", "scikit-psl"}  # they pin numpy 1
 
 
 def packaged_tables(folder, sources):
@@ -56,8 +56,11 @@ def in_worker(options, library, job, *arguments, limit=None):
     """A job of `worker.py`, in the library's own environment. None if it takes longer than the limit."""
     python = sys.executable if library == "pslpipe" else options.work / library / "bin" / "python"
     if not Path(python).exists():
-        venv.create(options.work / library, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *PEERS[library]], check=True)
+        version = "3.11" if library in NEED_OLD_PYTHON else sys.executable
+        subprocess.run(["uv", "venv", "-q", "--python", version, options.work / library], check=True)
+        subprocess.run(
+            ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", python, *PEERS[library]], check=True
+        )
     command = [python, Path(__file__).with_name("worker.py"), library, job, *map(str, arguments)]
     try:
         return json.loads(
