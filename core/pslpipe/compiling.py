@@ -27,7 +27,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("pslpipe"):
             self.announced = True
             logging.getLogger("pslpipe").warning(
-                "pslpipe: compiling for this machine (about ten seconds; then cached)."
+                "pslpipe: compiling for this machine (about twenty seconds; then cached)."
             )
 
     def on_end(self, ended: Any) -> None:
